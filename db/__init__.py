@@ -1,0 +1,1 @@
+"""The records: tables, queries and migrations."""

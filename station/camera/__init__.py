@@ -1,0 +1,1 @@
+"""Cameras and lights: one contract each, and one file for each driver."""

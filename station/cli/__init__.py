@@ -1,0 +1,1 @@
+"""The `seedstation` command: parse, call, print."""

@@ -1,0 +1,20 @@
+"""The table of commands. Each imports its heavy libraries when it runs, so `--help` is instant."""
+
+import typer
+
+from db.errors import RecordsError
+from fixtures.errors import FixtureError
+from reports.errors import ReportError
+from station.core.console.output import run
+from station.core.errors import StationError
+
+app = typer.Typer(
+    help="Find weedy rice in seed lots.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    run(app, StationError, FixtureError, RecordsError, ReportError)

@@ -1,0 +1,1 @@
+"""Pictures to objects, objects to features, features to classes."""

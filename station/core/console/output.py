@@ -1,0 +1,70 @@
+"""Tables go to standard output; progress and messages go to standard error."""
+
+import csv
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+import typer
+from rich import progress
+from rich.console import Console
+
+# Markup is off so that a user's `[b]` or `:seedling:` shows as typed.
+stdout = Console(markup=False, emoji=False, highlight=False)
+stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def say(message: object) -> None:
+    stderr.print(str(message), soft_wrap=True)
+
+
+def write_rows(rows: Iterable[Iterable[object]]) -> None:
+    """Print CSV rows. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    csv.writer(sys.stdout, lineterminator="\n").writerows(
+        [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row]
+        for row in rows
+    )
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on a terminal, and the `report(step, done, total)` function that moves it."""
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        console=stderr,
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+        disable=not stderr.is_terminal,
+    ) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda step, done, total: bar.update(task, description=step, completed=done, total=total)
+
+
+class Problems:
+    """The inputs that a batch could not use: each is named at once, and the exit status becomes 1."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def __call__(self, problem: object) -> None:
+        self.count += 1
+        say(f"Not used: {problem}")
+
+    def exit_if_any(self) -> None:
+        if self.count:
+            raise typer.Exit(1)
+
+
+def run(app: typer.Typer, *expected: type[Exception]) -> None:
+    """Run a command, showing the `expected` errors and the system's as one line with exit status 1."""
+    shown: tuple[type[Exception], ...] = (*expected, OSError)
+    try:
+        app()
+    except shown as error:
+        say(f"Error: {error}")
+        sys.exit(1)

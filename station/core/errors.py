@@ -1,0 +1,21 @@
+"""Errors that a user can act on. Each message gives the cause and the remedy."""
+
+
+class StationError(Exception):
+    """Base of the errors that are shown to the user as they are, with no traceback."""
+
+
+class PictureError(StationError):
+    """A picture cannot be read or measured."""
+
+
+class HolderError(PictureError):
+    """The holder cannot be found in a picture."""
+
+
+class DataError(StationError):
+    """A labelled data set cannot be used."""
+
+
+class ModelError(StationError):
+    """A model file is damaged, or does not fit what it is asked to classify."""

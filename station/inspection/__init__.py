@@ -1,0 +1,1 @@
+"""A lot's way from first tray to verdict."""
