@@ -5,6 +5,7 @@ import typer
 from db.errors import RecordsError
 from fixtures.errors import FixtureError
 from reports.errors import ReportError
+from station.cli import models, seeds
 from station.core.console.output import run
 from station.core.errors import StationError
 
@@ -14,6 +15,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for commands in (seeds, models):
+    app.add_typer(commands.app)
 
 
 def main() -> None:

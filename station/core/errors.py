@@ -9,6 +9,10 @@ class PictureError(StationError):
     """A picture cannot be read or measured."""
 
 
+class NotAPictureError(PictureError):
+    """A file among pictures that does not claim to be one, such as notes. It is named, but is no failure."""
+
+
 class HolderError(PictureError):
     """The holder cannot be found in a picture."""
 

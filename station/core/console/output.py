@@ -4,10 +4,13 @@ import csv
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 import typer
 from rich import progress
 from rich.console import Console
+
+from station.core.errors import NotAPictureError
 
 # Markup is off so that a user's `[b]` or `:seedling:` shows as typed.
 stdout = Console(markup=False, emoji=False, highlight=False)
@@ -20,9 +23,9 @@ def say(message: object) -> None:
     stderr.print(str(message), soft_wrap=True)
 
 
-def write_rows(rows: Iterable[Iterable[object]]) -> None:
+def write_rows(rows: Iterable[Iterable[object]], file: TextIO | None = None) -> None:
     """Print CSV rows. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    csv.writer(sys.stdout, lineterminator="\n").writerows(
+    csv.writer(file or sys.stdout, lineterminator="\n").writerows(
         [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row]
         for row in rows
     )
@@ -52,7 +55,7 @@ class Problems:
         self.count = 0
 
     def __call__(self, problem: object) -> None:
-        self.count += 1
+        self.count += not isinstance(problem, NotAPictureError)
         say(f"Not used: {problem}")
 
     def exit_if_any(self) -> None:

@@ -1,0 +1,1 @@
+"""The field unit: weeds told from crop, on the station's core."""

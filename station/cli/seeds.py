@@ -1,0 +1,75 @@
+"""`measure` and `classify`: a CSV row for each kernel."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from station.cli.options import HolderName, ModelFile, Paths, PicturesFolder, Scale, holder_named
+from station.core.console.output import say
+
+if TYPE_CHECKING:
+    from station.core.console.kernel_table import Findings
+    from station.core.kernels import Kernels
+    from station.core.pictures import Picture
+
+app = typer.Typer()
+
+_WELL_COLUMNS = ["well", "status"]
+
+
+def _with_wells(kernels: "Kernels", rows: list[list[object]]) -> list[list[object]]:
+    if kernels.tray is None:
+        return rows
+    places = zip(kernels.wells.tolist(), kernels.status, strict=True)
+    return [[*row, well or "", status.value] for row, (well, status) in zip(rows, places, strict=True)]
+
+
+@app.command(epilog="Example: seedstation measure trays/ --holder default --pictures outlined/ > kernels.csv")
+def measure(
+    paths: Paths,
+    mono: Annotated[bool, typer.Option("--mono", help="The 27 mono features, not the 67 RGB ones.")] = False,
+    features: Annotated[str, typer.Option(metavar="SET", help="rgb, mono or extended.")] = "rgb",
+    holder: HolderName = None,
+    mm_per_px: Scale = None,
+    pictures: PicturesFolder = None,
+) -> None:
+    """Print each kernel's place and features as CSV."""
+    from station.core import measuring
+    from station.core.console.kernel_table import Findings, print_kernel_table
+    from station.core.features import FEATURE_SETS
+
+    features = "mono" if mono else features
+    if features not in FEATURE_SETS:
+        raise typer.BadParameter(f"choose one of: {', '.join(FEATURE_SETS)}.", param_hint="--features")
+    shape = holder_named(holder)
+
+    def examine(picture: "Picture") -> "Findings":
+        kernels = measuring.measure(picture.frame, features=features, holder=shape, mm_per_px=mm_per_px)
+        return Findings(kernels, _with_wells(kernels, kernels.features.tolist()))
+
+    names = FEATURE_SETS[features].names["px" if mm_per_px is None else "mm"]
+    print_kernel_table(paths, [*names, *_WELL_COLUMNS * bool(shape)], examine, pictures)
+
+
+@app.command(epilog="Example: seedstation classify lab.model trays/ > labels.csv")
+def classify(
+    model_file: ModelFile,
+    paths: Paths,
+    holder: HolderName = None,
+    mm_per_px: Scale = None,
+    pictures: PicturesFolder = None,
+) -> None:
+    """Print each kernel's label and probabilities as CSV."""
+    from station.core.console.kernel_table import Findings, label_columns, label_rows, print_kernel_table
+    from station.core.model import load_model
+
+    model, shape = load_model(model_file), holder_named(holder)
+    say(f"Model: {model.summary}")
+
+    def examine(picture: "Picture") -> "Findings":
+        scale = mm_per_px or picture.mm_per_px
+        kernels = model.measure(picture.frame, holder=shape, mm_per_px=scale, simulated=picture.simulated)
+        prediction = model.predict(kernels)
+        return Findings(kernels, _with_wells(kernels, label_rows(kernels, prediction)), prediction.flagged)
+
+    print_kernel_table(paths, [*label_columns(model), *_WELL_COLUMNS * bool(shape)], examine, pictures)

@@ -1,0 +1,60 @@
+"""How per-pixel loops are compiled, and how they are shared among the cores."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar, cast
+
+import cv2
+import numba
+import numpy as np
+
+from station.core.arrays import Array
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+CORES = cv2.getNumberOfCPUs()  # Unlike os.cpu_count, it respects a container's quota.
+_PIXELS_WORTH_A_THREAD = 60_000
+_thread = threading.local()
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first use and keep the result on disk. The function runs without the GIL."""
+    # Sums may be reordered, which lets loops use vector instructions. NaN and infinity keep their meaning.
+    fastmath = {"reassoc", "contract", "nsz", "arcp"}
+    options = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)
+    return cast(Function, options(function))
+
+
+def pixel_rows(frame: Array) -> tuple[Array, int]:
+    """A frame as flat rows and its channel count: one array type, so that each loop compiles once."""
+    rows = np.ascontiguousarray(frame).reshape(len(frame), -1)
+    rows.flags.writeable = False
+    return rows, 1 if frame.ndim == 2 else frame.shape[2]
+
+
+def keep_to_this_thread() -> None:
+    """Mark a thread whose siblings already fill the cores, so that its work is not shared out again."""
+    _thread.alone = True
+
+
+def on_all_cores(work: Callable[[int, int], object], pixels: Array) -> None:
+    """Call `work(first, stop)` on runs of items that together cover all. `pixels` is each item's size."""
+    total = int(pixels.sum())
+    parts = min(CORES, len(pixels), total // _PIXELS_WORTH_A_THREAD)
+    if parts < 2 or getattr(_thread, "alone", False):
+        work(0, len(pixels))
+        return
+    ends = [*(pixels.cumsum().searchsorted(np.arange(1, parts) * total / parts) + 1).tolist(), len(pixels)]
+    others = [_pool(os.getpid()).submit(work, ends[part], ends[part + 1]) for part in range(parts - 1)]
+    work(0, ends[0])
+    for other in others:
+        other.result()
+
+
+@cache
+def _pool(process_id: int) -> ThreadPoolExecutor:
+    # One for each process: a forked child inherits the parent's pool but none of its threads.
+    return ThreadPoolExecutor(CORES - 1, "core", keep_to_this_thread)

@@ -1,0 +1,64 @@
+"""The CSV of `measure` and `classify`, with its overlays and remarks."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from station.core.arrays import Bools
+from station.core.batch import map_pictures
+from station.core.console.output import Problems, progress_bar, say, write_rows
+from station.core.kernels import Kernels
+from station.core.overlay import draw_overlay
+from station.core.pictures import Picture, find_pictures, output_paths, write_picture
+
+if TYPE_CHECKING:
+    from station.core.model import Model, Prediction
+
+
+class Findings(NamedTuple):
+    kernels: Kernels
+    rows: list[list[object]]
+    """What follows `file,object,x,y` for each kernel."""
+    flagged: Bools | None = None
+
+
+def label_columns(model: "Model") -> list[str]:
+    return ["area_px", "label", *(f"p_{name}" for name in model.classes)]
+
+
+def label_rows(kernels: Kernels, prediction: "Prediction") -> list[list[object]]:
+    columns = (
+        kernels.areas_px.tolist(),
+        prediction.labels.tolist(),
+        prediction.probabilities.round(8).tolist(),
+    )
+    return [[area, label, *shares] for area, label, shares in zip(*columns, strict=True)]
+
+
+def print_kernel_table(
+    paths: Sequence[Path],
+    columns: Sequence[str],
+    examine: Callable[[Picture], Findings],
+    overlays: Path | None,
+) -> None:
+    problems = Problems()
+    files = find_pictures(paths, problems, leave_out=overlays)
+    targets = output_paths(files, overlays) if overlays else {}
+
+    def work(picture: Picture) -> Findings:
+        findings = examine(picture)
+        if overlays:
+            overlay = draw_overlay(picture.frame, findings.kernels, findings.flagged)
+            write_picture(targets[picture.path], overlay, picture.simulated)
+        return findings
+
+    write_rows([["file", "object", "x", "y", *columns]])
+    with progress_bar() as on_progress:
+        for path, (kernels, rows, _) in map_pictures(work, files, problems, on_progress):
+            places = enumerate(kernels.centroids.round(2).tolist(), 1)
+            write_rows(
+                [str(path), number, x, y, *row] for (number, (x, y)), row in zip(places, rows, strict=True)
+            )
+            for remark in kernels.remarks() or ["nothing was found"] * (not rows):
+                say(f"{path}: {remark}")
+    problems.exit_if_any()

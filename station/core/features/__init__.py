@@ -1,0 +1,16 @@
+"""From objects to a table of features. A new set is one file here and one line in the table."""
+
+from station.core.errors import StationError
+from station.core.features import ruslan
+from station.core.features.columns import FeatureSet
+
+FEATURE_SETS: dict[str, FeatureSet] = {
+    "rgb": ruslan.RGB,
+    "mono": ruslan.MONO,
+}
+
+
+def feature_set(name: str) -> FeatureSet:
+    if name not in FEATURE_SETS:
+        raise StationError(f"There is no feature set {name!r}. Choose one of: {', '.join(FEATURE_SETS)}.")
+    return FEATURE_SETS[name]

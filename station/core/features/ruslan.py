@@ -1,0 +1,35 @@
+"""The 67 RGB and the 27 mono features of Ruslan et al. (2022)."""
+
+import cv2
+import numpy as np
+
+from station.core.arrays import Floats, Frame
+from station.core.compiled import pixel_rows
+from station.core.features import shape
+from station.core.features.colour import COLOUR_COLUMNS, GREY_COLUMNS, colour_features, grey_features
+from station.core.features.columns import FeatureSet
+from station.core.features.texture import texture_columns, texture_features
+from station.core.objects import Objects
+
+
+def _features(frame: Frame, objects: Objects) -> Floats:
+    rows, channels = pixel_rows(frame)
+    tone_loop, tone_columns = (
+        (colour_features, COLOUR_COLUMNS) if channels == 3 else (grey_features, GREY_COLUMNS)
+    )
+    tones, textures = np.empty((len(objects), len(tone_columns))), np.empty((len(objects), 10 * channels))
+    objects.run(tone_loop, rows, tones)
+    objects.run(texture_features, rows, channels, textures)
+    return np.hstack((shape.shape_features(objects), tones, textures))
+
+
+def _mono_features(frame: Frame, objects: Objects) -> Floats:
+    return _features(
+        np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)) if frame.ndim == 3 else frame, objects
+    )
+
+
+RGB = FeatureSet((*shape.COLUMNS, *COLOUR_COLUMNS, *texture_columns("red", "green", "blue")), _features)
+MONO = FeatureSet(
+    (*shape.COLUMNS, *GREY_COLUMNS, *texture_columns("grey")), _mono_features, needs_colour=False
+)

@@ -1,0 +1,115 @@
+"""The measured objects of one frame."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from station.core.arrays import Bools, Floats, Ints
+from station.core.features.columns import Column
+from station.core.objects import Objects
+
+
+class Status(str, Enum):
+    """Only an `OK` object is one whole seed, whose features a model can judge."""
+
+    OK = "ok"
+    CUT_OFF = "cut off"
+    SHARED_WELL = "shared well"
+    OUTSIDE_WELLS = "outside the wells"
+    CLUMP = "clump"
+    FRAGMENT = "fragment"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(frozen=True)
+class Tray:
+    """Where the holder lies in the frame, and what its wells hold. Well n is at index n − 1."""
+
+    mm_per_px: float
+    turn_deg: float
+    """Clockwise as the picture is seen."""
+    centres_px: Floats
+    well_size_px: tuple[float, float]
+    states: tuple[str, ...] = ()
+    """Each is "empty", "out of frame", or the status of what lies there."""
+
+    @property
+    def empty_wells(self) -> tuple[int, ...]:
+        return tuple(well for well, state in enumerate(self.states, 1) if state == "empty")
+
+
+@dataclass(frozen=True)
+class Kernels:
+    """Row n of each table is object n + 1 of the CSV and of the overlay."""
+
+    objects: Objects
+    features: Floats
+    names: tuple[str, ...]
+    columns: tuple[Column, ...]
+    status: tuple[Status, ...]
+    seed_counts: Ints
+    """1 for a seed, an estimate for a clump, 0 for a fragment."""
+    wells: Ints
+    """Numbered from 1; 0 is no well."""
+    tray: Tray | None = None
+    mm_per_px: float | None = None
+    """The scale of `features`, which are in pixels without it."""
+    simulated: bool = False
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    @property
+    def length_unit(self) -> str:
+        return "px" if self.mm_per_px is None else "mm"
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        return tuple(column.unit(self.length_unit) for column in self.columns)
+
+    @property
+    def readable(self) -> Bools:
+        return np.array([status is Status.OK for status in self.status], bool)
+
+    @property
+    def centroids(self) -> Floats:
+        """x and y in pixels."""
+        return np.column_stack((self.objects.geometry["x"], self.objects.geometry["y"]))
+
+    @property
+    def boxes(self) -> Ints:
+        """x, y, width and height in pixels."""
+        return self.objects.boxes
+
+    @property
+    def areas_px(self) -> Ints:
+        return self.objects.geometry["area"].astype(np.int64)
+
+    @property
+    def lengths_px(self) -> Floats:
+        return np.asarray(self.objects.geometry["length"])
+
+    @property
+    def widths_px(self) -> Floats:
+        return np.asarray(self.objects.geometry["width"])
+
+    def mask(self, index: int) -> Bools:
+        """A kernel's pixels within its box."""
+        return self.objects.mask(index)
+
+    def remarks(self) -> list[str]:
+        """A line for each kind of object or well that is not one whole seed."""
+        places: dict[str, list[int]] = {}
+        for number, status in enumerate(self.status, 1):
+            if status is not Status.OK and not self.wells[number - 1]:
+                places.setdefault(f"{status}: object", []).append(number)
+        for number, state in enumerate(self.tray.states if self.tray else (), 1):
+            if state != Status.OK:
+                places.setdefault(f"{state}: well", []).append(number)
+        return [
+            f"{kind}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+            for kind, numbers in places.items()
+        ]

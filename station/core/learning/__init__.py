@@ -1,0 +1,1 @@
+"""Fitting and scoring models. Running one needs nothing from here."""

@@ -1,0 +1,76 @@
+"""From a frame to its kernels and their features."""
+
+import math
+
+import numpy as np
+
+from station.core.arrays import Array, Ints
+from station.core.errors import PictureError
+from station.core.features import feature_set
+from station.core.kernels import Kernels
+from station.core.pictures import to_uint8
+from station.core.segmentation.holder import HolderShape
+from station.core.segmentation.seeds import find_seeds
+from station.core.segmentation.wells import find_seeds_in_wells
+
+
+def measure(
+    frame: Array,
+    *,
+    features: str = "rgb",
+    holder: HolderShape | None = None,
+    mm_per_px: float | None = None,
+    outline_frame: Array | None = None,
+    simulated: bool = False,
+) -> Kernels:
+    """Find the seeds in an RGB or mono frame and measure each.
+
+    Lengths are in pixels unless `mm_per_px` is given. With a `holder`, kernels come in the order of their
+    wells; without, in reading order. `outline_frame` is a second shot of the same scene, such as a back-lit
+    one, to take the outlines from. `simulated` marks a frame that no camera took.
+    """
+    chosen = feature_set(features)
+    frame = to_uint8(frame)
+    outlines = frame if outline_frame is None else to_uint8(outline_frame)
+    if outlines.shape[:2] != frame.shape[:2]:
+        raise PictureError("The two shots differ in size. Take both with the same camera settings.")
+    if mm_per_px is not None and not 0 < mm_per_px < math.inf:
+        raise PictureError(f"The scale must be above 0 mm per pixel, not {mm_per_px}.")
+    if chosen.needs_colour and frame.ndim == 2:
+        raise PictureError(
+            f"This is a mono picture, but the {features} features need colour. Use a colour picture, or "
+            "`measure --mono` and a model trained with `--features mono`."
+        )
+    if holder is None:
+        seeds, tray = find_seeds(outlines), None
+        wells = np.zeros(len(seeds.objects), np.int64)
+        order = _reading_order(seeds.objects.geometry)
+    else:
+        seeds, wells, tray = find_seeds_in_wells(outlines, holder)
+        order = np.lexsort((seeds.objects.geometry["x"], wells, wells == 0))
+    objects = seeds.objects.take(order)
+    return Kernels(
+        objects=objects,
+        features=chosen.table(frame, objects, mm_per_px),
+        names=chosen.names["px" if mm_per_px is None else "mm"],
+        columns=chosen.columns,
+        status=tuple(seeds.status[index] for index in order.tolist()),
+        seed_counts=seeds.counts[order],
+        wells=wells[order],
+        tray=tray,
+        mm_per_px=mm_per_px,
+        simulated=simulated,
+    )
+
+
+def _reading_order(geometry: Array) -> Ints:
+    """Line by line, where a line is as tall as a seed is long."""
+    if len(geometry) < 2:
+        return np.arange(len(geometry))
+    line_height = np.sort(geometry["length"])[len(geometry) // 2]
+    line_tops, top = np.empty(len(geometry)), -math.inf
+    downwards = geometry["y"].argsort()
+    for index, y in zip(downwards.tolist(), geometry["y"][downwards].tolist(), strict=True):
+        top = y if y > top + line_height else top
+        line_tops[index] = top
+    return np.lexsort((geometry["x"], line_tops))

@@ -1,0 +1,74 @@
+"""The regions found in a frame: what every segmenter gives and every feature set takes."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from station.core.arrays import Array, Bools, Ints
+from station.core.compiled import on_all_cores
+from station.core.geometry import GEOMETRY, measure_geometry
+
+
+@dataclass(frozen=True)
+class Objects:
+    """Each object is one 8-connected region with a tight box. All masks lie in one buffer."""
+
+    boxes: Ints
+    """x, y, width and height of each object."""
+    starts: Ints
+    """Where each mask starts in `pixels`."""
+    pixels: Array
+    """The masks row by row, as `uint8`; any value but 0 is inside."""
+    geometry: Array
+    """A `GEOMETRY` record for each object."""
+
+    @classmethod
+    def measured(cls, boxes: Ints, starts: Ints, pixels: Array) -> "Objects":
+        objects = cls(boxes, starts, pixels, np.zeros(len(boxes), GEOMETRY))
+        objects.run(measure_geometry, objects.geometry)
+        return objects
+
+    @classmethod
+    def from_masks(cls, placed: Iterable[tuple[int, int, Array]]) -> "Objects":
+        """From (x, y, mask), each mask one region in its tight box."""
+        masks = list(placed)
+        boxes = np.array([(x, y, *mask.shape[::-1]) for x, y, mask in masks], np.int64).reshape(-1, 4)
+        sizes = boxes[:, 2] * boxes[:, 3]
+        pixels = np.concatenate([np.empty(0, np.uint8), *(mask.ravel() for _, _, mask in masks)])
+        return cls.measured(boxes, sizes.cumsum() - sizes, pixels.astype(np.uint8, copy=False))
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __add__(self, other: "Objects") -> "Objects":
+        return Objects(
+            np.concatenate((self.boxes, other.boxes)),
+            np.concatenate((self.starts, other.starts + len(self.pixels))),
+            np.concatenate((self.pixels, other.pixels)),
+            np.concatenate((self.geometry, other.geometry)),
+        )
+
+    def take(self, chosen: Ints | Bools) -> "Objects":
+        return Objects(self.boxes[chosen], self.starts[chosen], self.pixels, self.geometry[chosen])
+
+    def mask(self, index: int) -> Bools:
+        """The object's pixels within its box."""
+        _, _, width, height = self.boxes[index]
+        start = self.starts[index]
+        return np.asarray(self.pixels[start : start + width * height].reshape(height, width) != 0)
+
+    def window(self, index: int) -> tuple[slice, slice]:
+        """The rows and columns of the object's box in the frame."""
+        x, y, width, height = self.boxes[index].tolist()
+        return slice(y, y + height), slice(x, x + width)
+
+    def touch_border(self, frame_shape: tuple[int, ...]) -> Bools:
+        corners, sizes = self.boxes[:, :2], self.boxes[:, 2:]
+        return np.asarray(((corners == 0) | (corners + sizes == frame_shape[1::-1])).any(axis=1))
+
+    def run(self, loop: Callable[..., None], *arguments: object) -> None:
+        """Run a compiled `loop(boxes, starts, pixels, *arguments, first, stop)` over all objects."""
+        work = partial(loop, self.boxes, self.starts, self.pixels, *arguments)
+        on_all_cores(work, self.boxes[:, 2] * self.boxes[:, 3])

@@ -1,0 +1,101 @@
+"""How far a pixel stands out from the ground, and how far it must to be part of a seed."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from station.core.arrays import Array
+from station.core.compiled import compiled, pixel_rows
+from station.core.segmentation.ground import estimate_ground
+
+_COARSE_SIDE_PX = 384
+_UNITS_PER_LEVEL = 4  # Contrast is kept in whole numbers; this keeps faint seeds from rounding away.
+_MOST_CONTRAST = 2048
+_DARKER_WEIGHT = 0.35
+_SHADOW_DEPTH = 0.18
+
+
+class Survey(NamedTuple):
+    """What a coarse copy tells of a frame."""
+
+    stride: int
+    """Frame pixels to a coarse pixel."""
+    ground: Array
+    contrast: Array
+    typical: int
+    """The contrast of the seeds."""
+    faintest: int
+    """Contrast up to this is noise, shadow or glow."""
+
+
+@compiled
+def contrast_of(
+    red: np.float32, green: np.float32, blue: np.float32, ground: tuple[np.float32, ...]
+) -> np.int16:
+    """Distance from the ground's colour, in which a change of brightness alone counts for less.
+
+    Shadows and glare change only the brightness. The measure is linear from the ground towards any colour, so
+    half of a seed's contrast marks the pixels that it half covers.
+    """
+    one, lift = np.float32(1), np.float32(24)  # The lift gives black a direction: grey.
+    dr, dg, db = red - ground[0], green - ground[1], blue - ground[2]
+    ur, ug, ub = ground[0] + lift, ground[1] + lift, ground[2] + lift
+    brighter = dr * ur + dg * ug + db * ub
+    # Next to white, what is brighter still is glare or a hole in the holder.
+    whiteness = min(max((min(ur, ug, ub) - np.float32(184)) / np.float32(40), np.float32(0)), one)
+    weight = np.float32(0.6) - np.float32(0.5) * whiteness if brighter > 0 else np.float32(_DARKER_WEIGHT)
+    discount = (one - weight * weight) * (one / (ur * ur + ug * ug + ub * ub))
+    square = dr * dr + dg * dg + db * db - discount * brighter * brighter
+    return np.int16(np.int32(np.sqrt(abs(square)) * np.float32(_UNITS_PER_LEVEL)))
+
+
+@compiled
+def _contrast_map(coarse: Array, ground: Array, seen: Array) -> tuple[Array, Array]:
+    """Each pixel's contrast, and its histogram over the places where the ground was seen."""
+    contrast = np.empty(seen.shape, np.int16)
+    histogram = np.zeros(_MOST_CONTRAST)
+    for y in range(len(contrast)):
+        row, under, out = coarse[y], ground[y], contrast[y]
+        for x in range(len(out)):
+            colour = (np.float32(under[3 * x]), np.float32(under[3 * x + 1]), np.float32(under[3 * x + 2]))
+            out[x] = contrast_of(
+                np.float32(row[3 * x]), np.float32(row[3 * x + 1]), np.float32(row[3 * x + 2]), colour
+            )
+        for x in range(len(out)):
+            histogram[out[x]] += seen[y, x]
+    return contrast, histogram
+
+
+@compiled
+def _quantile(histogram: Array, share: float, first: int, stop: int, power: int) -> int:
+    """Of the values from `first` to before `stop`, each weighted by itself to a power."""
+    total = below = 0.0
+    for value in range(first, min(stop, len(histogram))):
+        total += histogram[value] * value**power
+    for value in range(first, min(stop, len(histogram))):
+        below += histogram[value] * value**power
+        if below >= share * total:
+            return value
+    return first
+
+
+def survey_frame(frame: Array) -> Survey:
+    stride = -(-max(frame.shape[:2]) // _COARSE_SIDE_PX)
+    size = (-(-frame.shape[1] // stride), -(-frame.shape[0] // stride))
+    coarse = cv2.resize(frame, size, interpolation=cv2.INTER_NEAREST)
+    if coarse.ndim == 2:
+        coarse = cv2.cvtColor(coarse, cv2.COLOR_GRAY2RGB)
+    ground, seen = estimate_ground(coarse)
+    contrast, histogram = _contrast_map(pixel_rows(coarse)[0], pixel_rows(ground)[0], seen)
+
+    # Even a tight crop is one tenth ground. From there, take in all that belongs to the same noise.
+    noise = _quantile(histogram, 0.1, 0, _MOST_CONTRAST, 0)
+    for _ in range(3):
+        noise = _quantile(histogram, 0.5, 0, 3 * noise + _UNITS_PER_LEVEL, 0)
+    noise_ceiling = 4 * noise + 3 * _UNITS_PER_LEVEL
+    # Weighting by the square lets a few seeds outvote a wide, faint stain.
+    typical = _quantile(histogram, 0.5, noise_ceiling, _MOST_CONTRAST, 2)
+    shadow = _SHADOW_DEPTH * _DARKER_WEIGHT * _UNITS_PER_LEVEL * float(np.linalg.norm(cv2.mean(ground)))
+    faintest = max(noise_ceiling, min(max(shadow, 0.15 * typical), 0.35 * typical))
+    return Survey(stride, ground, contrast, typical, int(faintest))

@@ -1,0 +1,151 @@
+"""The pixels of seeds at full resolution, looked for only around what the coarse copy showed."""
+
+from functools import partial
+
+import numpy as np
+
+from station.core.arrays import Array
+from station.core.compiled import compiled, on_all_cores, pixel_rows
+from station.core.segmentation.contrast import Survey, contrast_of
+from station.core.segmentation.regions import append_runs
+
+_TILE_WIDTH, _TILE_HEIGHT = 32, 16
+_REACH = 3  # Pixels over which an edge is taken to be blurred.
+_MARGIN = 4  # Zeros round the contrast plane spare the loops a test for its border.
+_UNSEEN, _OCCUPIED = 0, 1
+
+
+def foreground_runs(frame: Array, survey: Survey) -> Array:
+    """Rows of (y, first x, x past the last), in reading order."""
+    rows, channels = pixel_rows(frame)
+    height, width = frame.shape[:2]
+    # Most of this is never touched, and so costs neither time nor memory.
+    contrast = np.empty((height + 2 * _MARGIN, width + 2 * _MARGIN), np.int16)
+    tiles = np.zeros((-(-height // _TILE_HEIGHT), -(-width // _TILE_WIDTH)), np.uint8)
+    _flood_tiles(rows, channels, survey.ground, survey.contrast, survey.faintest, tiles, contrast)
+    found: dict[int, Array] = {}
+    cut = partial(_runs_of_tiles, contrast, tiles, survey.faintest, max(survey.faintest, survey.typical // 2))
+    on_all_cores(
+        lambda first, stop: found.update({first: cut(first, stop)}),
+        np.count_nonzero(tiles, axis=1) * (_TILE_WIDTH * _TILE_HEIGHT // 4),
+    )
+    return np.concatenate([found[first] for first in sorted(found)])
+
+
+@compiled
+def _fill_tile(rows: Array, channels: int, ground: Array, left: int, top: int, contrast: Array) -> None:
+    height, width = rows.shape[0], rows.shape[1] // channels
+    right, bottom = min(left + _TILE_WIDTH, width), min(top + _TILE_HEIGHT, height)
+    under = ground[
+        (top + bottom) // 2 * len(ground) // (height + 1),
+        (left + right) // 2 * ground.shape[1] // (width + 1),
+    ]
+    colour = (np.float32(under[0]), np.float32(under[1]), np.float32(under[2]))
+    for y in range(top, bottom):
+        row, out = rows[y, channels * left :], contrast[y + _MARGIN, left + _MARGIN :]
+        if channels == 1:
+            for x in range(right - left):
+                out[x] = contrast_of(np.float32(row[x]), np.float32(row[x]), np.float32(row[x]), colour)
+        else:
+            for x in range(right - left):
+                out[x] = contrast_of(
+                    np.float32(row[3 * x]), np.float32(row[3 * x + 1]), np.float32(row[3 * x + 2]), colour
+                )
+
+
+@compiled
+def _any_above(contrast: Array, level: int, left: int, top: int, right: int, bottom: int) -> bool:
+    above = False
+    for y in range(top + _MARGIN, bottom + _MARGIN):
+        for x in range(left + _MARGIN, right + _MARGIN):
+            above |= contrast[np.uint64(y), np.uint64(x)] > level
+    return above
+
+
+@compiled
+def _clear(contrast: Array, left: int, top: int, right: int, bottom: int) -> None:
+    for y in range(top + _MARGIN, bottom + _MARGIN):
+        for x in range(left + _MARGIN, right + _MARGIN):
+            contrast[np.uint64(y), np.uint64(x)] = 0
+
+
+@compiled
+def _flood_tiles(
+    rows: Array, channels: int, ground: Array, coarse: Array, faintest: int, tiles: Array, contrast: Array
+) -> None:
+    """Fill in the contrast of each tile with a coarse hit, and follow what leaves a tile, such as an awn."""
+    height, width = rows.shape[0], rows.shape[1] // channels
+    queue, count = np.empty((tiles.size, 2), np.int64), 0
+    for y in range(coarse.shape[0]):
+        for x in range(coarse.shape[1]):
+            if coarse[y, x] > faintest:
+                row = y * height // coarse.shape[0] // _TILE_HEIGHT
+                column = x * width // coarse.shape[1] // _TILE_WIDTH
+                if tiles[row, column] == _UNSEEN:
+                    tiles[row, column] = _OCCUPIED
+                    queue[count, 0], queue[count, 1], count = row, column, count + 1
+    done = 0
+    while done < count:
+        row, column, done = queue[done, 0], queue[done, 1], done + 1
+        left, top = column * _TILE_WIDTH, row * _TILE_HEIGHT
+        right, bottom = min(left + _TILE_WIDTH, width), min(top + _TILE_HEIGHT, height)
+        _fill_tile(rows, channels, ground, left, top, contrast)
+        for y in range(max(row - 1, 0), min(row + 2, tiles.shape[0])):
+            for x in range(max(column - 1, 0), min(column + 2, tiles.shape[1])):
+                if tiles[y, x] != _OCCUPIED and _any_above(
+                    contrast,
+                    faintest,
+                    right - 1 if x > column else left,
+                    bottom - 1 if y > row else top,
+                    left + 1 if x < column else right,
+                    top + 1 if y < row else bottom,
+                ):
+                    tiles[y, x] = _OCCUPIED
+                    queue[count, 0], queue[count, 1], count = y, x, count + 1
+    # The edge test reads a little past each tile, so what borders a filled tile must be zero.
+    for index in range(count):
+        row, column = queue[index, 0], queue[index, 1]
+        left, top = column * _TILE_WIDTH, row * _TILE_HEIGHT
+        right, bottom = min(left + _TILE_WIDTH, width), min(top + _TILE_HEIGHT, height)
+        if row == 0 or tiles[row - 1, column] != _OCCUPIED:
+            _clear(contrast, left, top - _REACH, right, top)
+        if bottom == height or tiles[row + 1, column] != _OCCUPIED:
+            _clear(contrast, left, bottom, right, min(bottom + _REACH, height + _REACH))
+        elif bottom + _REACH > height:
+            _clear(contrast, left, height, right, height + _REACH)
+        if column == 0 or tiles[row, column - 1] != _OCCUPIED:
+            _clear(contrast, left - _REACH, top, left, bottom)
+        if right == width or tiles[row, column + 1] != _OCCUPIED:
+            _clear(contrast, right, top, right + _REACH, bottom)
+        elif right + _REACH > width:
+            _clear(contrast, width, top, width + _REACH, bottom)
+
+
+@compiled
+def _mark_row(contrast: Array, y: int, left: int, faintest: int, sure: int, marks: Array) -> None:
+    """A pixel is in if it has half the contrast of its neighbours: an edge then lies where it truly is,
+    at a pale tip as on a dark flank."""
+    y, left = y + _MARGIN, left + _MARGIN
+    here, before, after = contrast[y, left:], contrast[y, left - _REACH :], contrast[y, left + _REACH :]
+    above, below = contrast[y - _REACH, left:], contrast[y + _REACH, left:]
+    low, high = np.int16(faintest), np.int16(sure)
+    for x in range(len(marks)):
+        half = np.int16(max(before[x], after[x], above[x], below[x]) >> 1)
+        marks[x] = here[x] > min(max(half, low), high)
+
+
+@compiled
+def _runs_of_tiles(contrast: Array, tiles: Array, faintest: int, sure: int, first: int, stop: int) -> Array:
+    height, width = contrast.shape[0] - 2 * _MARGIN, contrast.shape[1] - 2 * _MARGIN
+    runs, count = np.empty((4 * width, 3), np.int32), 0
+    spans, marks = np.empty((tiles.shape[1], 3), np.int32), np.empty(width, np.uint8)
+    for row in range(first, stop):
+        span_count = append_runs(tiles[row], np.bool_(True), row, 0, spans, 0)
+        for y in range(row * _TILE_HEIGHT, min((row + 1) * _TILE_HEIGHT, height)):
+            if count + width > len(runs):
+                runs = np.concatenate((runs, runs))
+            for span in range(span_count):
+                left, right = spans[span, 1] * _TILE_WIDTH, min(spans[span, 2] * _TILE_WIDTH, width)
+                _mark_row(contrast, y, left, faintest, sure, marks[: right - left])
+                count = append_runs(marks[: right - left], np.bool_(True), y, left, runs, count)
+    return runs[:count]
