@@ -1,0 +1,1 @@
+"""The `seedfield` command: parse, call, print."""

@@ -1,0 +1,22 @@
+"""The table of commands. Each imports its heavy libraries when it runs, so `--help` is instant."""
+
+import typer
+
+from db.errors import RecordsError
+from field_module.cli import classifiers
+from reports.errors import ReportError
+from station.core.console.output import run
+from station.core.errors import StationError
+
+app = typer.Typer(
+    help="Tell weeds from crops in field pictures, name leaves, and map a field from video.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (classifiers,):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    run(app, StationError, RecordsError, ReportError)

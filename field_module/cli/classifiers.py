@@ -1,0 +1,5 @@
+"""`train`, `evaluate`, `compare` and `classify`."""
+
+import typer
+
+app = typer.Typer()
