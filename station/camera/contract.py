@@ -52,6 +52,7 @@ class Readback:
     setting: str
     wanted: float
     actual: float | None
+    note: str = ""
 
     @property
     def held(self) -> bool:
@@ -61,6 +62,8 @@ class Readback:
     def __str__(self) -> str:
         if self.actual is None:
             return f"{self.setting}: this camera has no such setting"
+        if self.note:
+            return f"{self.setting}: {self.actual:g} ({self.note})"
         return f"{self.setting}: {self.actual:g}" + (
             "" if self.held else f", not the {self.wanted:g} asked for"
         )
@@ -100,6 +103,13 @@ class Camera(Device):
 
         Raises CameraTimeoutError or CameraError.
         """
+
+    def acknowledge(self) -> None:
+        """Mark the last frame as dealt with. Until then, a folder offers it again after a crash."""
+
+    def next_tray(self) -> bool:
+        """Lay the next tray, if this camera is a stand-in that can. Tells whether it did."""
+        return False
 
 
 class Lights(Device):

@@ -1,0 +1,125 @@
+"""The tables of cameras and lights. A driver's library loads only when the driver is chosen."""
+
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import Field, field_validator, model_validator
+
+from fixtures.holders import Holder
+from fixtures.simulator.trays import simulate_lot
+from fixtures.toml_files import Table
+from station.camera.basler import BaslerCamera
+from station.camera.basler_emulator import BaslerEmulator
+from station.camera.contract import Camera, CameraError, LightError, Lights
+from station.camera.folder import FolderCamera
+from station.camera.gardasoft import GardasoftLights
+from station.camera.genicam_camera import GenICamCamera
+from station.camera.gentl import GenTLCamera
+from station.camera.line_lights import LineLights
+from station.camera.manual_lights import ManualLights
+from station.camera.modbus_relay import ModbusLights
+from station.camera.simulated import SimulatedCamera
+from station.core.pictures import find_pictures
+
+
+class CameraChoice(Table):
+    """`path` is the folder to watch or play, or a GenTL producer's .cti file."""
+
+    driver: str
+    path: str = ""
+    serial: str = ""
+    pixel_format: str = ""
+    timeout_s: float = Field(default=2.0, gt=0, le=60)
+
+    @field_validator("driver")
+    @classmethod
+    def _is_known(cls, driver: str) -> str:
+        return _known(driver, list(CAMERAS))
+
+    @model_validator(mode="after")
+    def _has_its_path(self) -> "CameraChoice":
+        if self.driver in CAMERAS_WITH_PATH and not self.path:
+            raise ValueError(f"the {self.driver} driver needs the path of {CAMERAS_WITH_PATH[self.driver]}")
+        return self
+
+
+class LightsChoice(Table):
+    """A channel is a controller's output, a relay or a camera line. A `baud` of 0 is the usual one."""
+
+    driver: str = "manual"
+    port: str = ""
+    baud: int = Field(default=0, ge=0)
+    unit: int = Field(default=1, ge=1, le=247)
+    front_channel: int = Field(default=1, ge=1)
+    back_channel: int = Field(default=2, ge=1)
+    settle_ms: float = Field(default=50, ge=0, le=5000)
+
+    @field_validator("driver")
+    @classmethod
+    def _is_known(cls, driver: str) -> str:
+        return _known(driver, list(LIGHTS))
+
+    @model_validator(mode="after")
+    def _is_wired(self) -> "LightsChoice":
+        if self.driver in LIGHTS_WITH_PORT and not self.port:
+            raise ValueError(f"the {self.driver} driver needs a port, such as COM3 or /dev/ttyUSB0")
+        if self.front_channel == self.back_channel:
+            raise ValueError("the front and the back light need a channel each")
+        return self
+
+
+def _known(driver: str, names: list[str]) -> str:
+    if driver.lower() not in names:
+        raise ValueError(f"'{driver}' is not one of {', '.join(names)}")
+    return driver.lower()
+
+
+def _path(choice: CameraChoice) -> Path:
+    return Path(choice.path).expanduser()
+
+
+def _emulator(choice: CameraChoice) -> Camera:
+    def refuse(problem: Exception) -> None:
+        raise CameraError(str(problem))
+
+    return BaslerEmulator(find_pictures([_path(choice)], refuse), choice.pixel_format)
+
+
+def _simulator(holder: Holder | None) -> Camera:
+    # A fixed seed would show the same trays after each start, and the lot would refuse them as repeats.
+    return SimulatedCamera(simulate_lot(secrets.randbits(32), holder=holder))
+
+
+def _line_lights(choice: LightsChoice, camera: Camera) -> Lights:
+    if not isinstance(camera, GenICamCamera):
+        raise LightError("Only a Basler or GenTL camera has output lines. Choose other lights.")
+    return LineLights(camera, choice.front_channel, choice.back_channel)
+
+
+CAMERAS: dict[str, Callable[[CameraChoice, Path, Holder | None], Camera]] = {
+    "simulator": lambda choice, home, holder: _simulator(holder),
+    "folder": lambda choice, home, holder: FolderCamera(_path(choice), home / "taken-pictures.txt"),
+    "basler": lambda choice, home, holder: BaslerCamera(choice.serial, choice.pixel_format),
+    "basler-emulator": lambda choice, home, holder: _emulator(choice),
+    "gentl": lambda choice, home, holder: GenTLCamera(_path(choice), choice.serial, choice.pixel_format),
+}
+CAMERAS_WITH_PATH = {"folder": "a folder", "basler-emulator": "a folder", "gentl": "the maker's .cti file"}
+
+LIGHTS: dict[str, Callable[[LightsChoice, Camera], Lights]] = {
+    "manual": lambda choice, camera: ManualLights(),
+    "camera-lines": _line_lights,
+    "gardasoft": lambda c, camera: GardasoftLights(c.port, c.front_channel, c.back_channel, c.baud),
+    "modbus": lambda c, camera: ModbusLights(c.port, c.front_channel, c.back_channel, c.baud, unit=c.unit),
+}
+LIGHTS_WITH_PORT = ("gardasoft", "modbus")
+
+
+def make_camera(choice: CameraChoice, home: Path, holder: Holder | None = None) -> Camera:
+    """The chosen camera, not yet open. `holder` is what the simulator shows."""
+    return CAMERAS[choice.driver](choice, home, holder)
+
+
+def make_lights(choice: LightsChoice, camera: Camera) -> Lights:
+    """The chosen lights, not yet open. The simulator sees only its own."""
+    return camera.lights if isinstance(camera, SimulatedCamera) else LIGHTS[choice.driver](choice, camera)

@@ -1,0 +1,109 @@
+"""Hikrobot and other GenTL cameras, through harvesters and the maker's producer file."""
+
+import platform
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from station.camera.contract import CameraError
+from station.camera.genicam_camera import GenICamCamera, choose_serial
+from station.camera.nodes import Nodes
+from station.camera.pixel_formats import convert
+
+_PRODUCER_HELP = (
+    "Install the camera maker's software, and give the path of its .cti file. "
+    "Hikrobot's MVS has /opt/MVS/lib/64/MvProducerGEV.cti on Linux; on Windows, put its runtime on PATH."
+)
+
+
+class GenApiNodes(Nodes):
+    def __init__(self, node_map: Any) -> None:
+        self._map = node_map
+
+    def writable(self, name: str) -> bool:
+        from genicam import genapi
+
+        return bool(self._map.has_node(name) and genapi.is_writable(self._map.get_node(name)))
+
+    def read(self, name: str) -> Any:
+        return self._map.get_node(name).value
+
+    def write(self, name: str, value: float | str | bool) -> None:
+        self._map.get_node(name).value = value
+
+    def limits(self, name: str) -> tuple[float, float]:
+        node = self._map.get_node(name)
+        return node.min, node.max
+
+    def choices(self, name: str) -> tuple[str, ...]:
+        return tuple(self._map.get_node(name).symbolics)
+
+    def execute(self, name: str) -> None:
+        self._map.get_node(name).execute()
+
+
+class GenTLCamera(GenICamCamera):
+    """The producer's camera with this serial number, or its only one."""
+
+    name = "The GenTL camera"
+
+    def __init__(self, producer: Path, serial: str = "", pixel_format: str = "") -> None:
+        super().__init__(pixel_format)
+        self._producer = producer
+        self._serial = serial
+        self._harvester: Any = None
+        self.device: Any = None
+
+    def _connect(self) -> Nodes:
+        try:
+            from genicam import genapi, gentl
+            from harvesters.core import Harvester
+        except ImportError as error:
+            raise CameraError(
+                'GenTL cameras need harvesters. Install it with: pip install "seedstation[gentl]"'
+            ) from error
+        self._library_errors = (genapi.GenericException, gentl.GenericException)
+        self._harvester = Harvester()
+        try:
+            self._harvester.add_file(str(self._producer), check_existence=True, check_validity=True)
+        except OSError as error:
+            raise CameraError(
+                f"The producer '{self._producer}' cannot be loaded. {_PRODUCER_HELP}"
+            ) from error
+        self._harvester.update()
+        found = {info.serial_number: info.model for info in self._harvester.device_info_list}
+        serial = choose_serial(self._serial, list(found), "GenTL")
+        self.name = f"{found[serial]} {serial}"
+        try:
+            self.device = self._harvester.create({"serial_number": serial})
+        except UnicodeDecodeError as error:
+            raise CameraError(
+                f"The producer of {self.name} failed under Python {platform.python_version()}. "
+                "Some of Hikrobot's work only with Python 3.10: install Seedstation under that."
+            ) from error
+        return GenApiNodes(self.device.remote_device.node_map)
+
+    def _disconnect(self) -> None:
+        harvester, self._harvester, self.device = self._harvester, None, None
+        if harvester is not None:
+            harvester.reset()
+
+    def _start_stream(self) -> None:
+        self.device.start()
+
+    def _stop_stream(self) -> None:
+        self.device.stop()
+
+    def _fetch(self, timeout_s: float) -> NDArray[np.uint8] | None:
+        # To harvesters, a time-out of 0 means for ever.
+        buffer = self.device.try_fetch(timeout=max(timeout_s, 0.001))
+        if buffer is None:
+            return None
+        with buffer:
+            parts = buffer.payload.components
+            if not parts or parts[0].data is None or not parts[0].data.size:
+                raise CameraError(f"{self.name} sent an empty frame. Check its cable, then reconnect.")
+            part = parts[0]
+            return convert(part.data.reshape(part.height, part.width, -1), part.data_format)

@@ -1,0 +1,30 @@
+"""Lights switched by the camera's own output lines."""
+
+from contextlib import suppress
+
+from station.camera.contract import CameraError, LightError, Lights
+from station.camera.genicam_camera import GenICamCamera
+
+
+class LineLights(Lights):
+    """The camera must be opened before these, and closed after."""
+
+    name = "Camera lines"
+
+    def __init__(self, camera: GenICamCamera, front_line: int = 2, back_line: int = 3) -> None:
+        self._camera = camera
+        self._lines = front_line, back_line
+
+    def open(self) -> None:
+        self.switch(0, 0)
+
+    def close(self) -> None:
+        with suppress(LightError):
+            self.switch(0, 0)
+
+    def switch(self, front_percent: int, back_percent: int) -> None:
+        try:
+            self._camera.set_output(f"Line{self._lines[0]}", "UserOutput1", front_percent > 0)
+            self._camera.set_output(f"Line{self._lines[1]}", "UserOutput2", back_percent > 0)
+        except CameraError as error:
+            raise LightError(f"The lights were not switched. {error}") from error

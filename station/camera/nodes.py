@@ -1,0 +1,100 @@
+"""Write and read back a GenICam camera's settings, whatever its maker calls them."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from fixtures.presets import CameraSettings
+from station.camera.contract import Readback
+
+_UNIT_BALANCE = 1024
+
+
+class Nodes(ABC):
+    """A camera's node map. pypylon and harvesters each wrap it in their own way."""
+
+    @abstractmethod
+    def writable(self, name: str) -> bool: ...
+
+    @abstractmethod
+    def read(self, name: str) -> Any: ...
+
+    @abstractmethod
+    def write(self, name: str, value: float | str | bool) -> None: ...
+
+    @abstractmethod
+    def limits(self, name: str) -> tuple[float, float]: ...
+
+    @abstractmethod
+    def choices(self, name: str) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def execute(self, name: str) -> None: ...
+
+    def choose(self, name: str, *preferred: str) -> str | None:
+        """Set an enumeration to the first of `preferred` that it offers, if any."""
+        offered = self.choices(name) if self.writable(name) else ()
+        choice = next((choice for choice in preferred if choice in offered), None)
+        if choice is not None:
+            self.write(name, choice)
+        return choice
+
+    def first_writable(self, *names: str) -> str | None:
+        return next((name for name in names if self.writable(name)), None)
+
+    def is_integer(self, name: str) -> bool:
+        return isinstance(self.read(name), int)
+
+    def write_number(self, name: str, value: float) -> float:
+        """Write the nearest value in the node's range and of its type, and return what it then holds."""
+        low, high = self.limits(name)
+        value = min(max(value, low), high)
+        self.write(name, round(value) if self.is_integer(name) else float(value))
+        return float(self.read(name))
+
+
+def write_settings(nodes: Nodes, settings: CameraSettings) -> list[Readback]:
+    for automatic in ("ExposureAuto", "GainAuto", "BalanceWhiteAuto"):
+        nodes.choose(automatic, "Off")
+    return [
+        _write(nodes, "exposure_us", settings.exposure_us, "ExposureTime", "ExposureTimeAbs"),
+        _write_gain(nodes, settings.gain_db),
+        _write_balance(nodes, "Red", settings.balance_red),
+        _write_balance(nodes, "Green", settings.balance_green),
+        _write_balance(nodes, "Blue", settings.balance_blue),
+        _write_black_level(nodes, settings.black_level),
+    ]
+
+
+def _write(nodes: Nodes, setting: str, wanted: float, *names: str) -> Readback:
+    name = nodes.first_writable(*names)
+    return Readback(setting, wanted, nodes.write_number(name, wanted) if name else None)
+
+
+def _write_gain(nodes: Nodes, wanted_db: float) -> Readback:
+    if nodes.first_writable("Gain", "GainAbs", "GainRaw") != "GainRaw":
+        return _write(nodes, "gain_db", wanted_db, "Gain", "GainAbs")
+    # The steps of a raw gain differ from model to model. Only its least value has a known meaning.
+    nodes.write_number("GainRaw", nodes.limits("GainRaw")[0])
+    return Readback("gain_db", wanted_db, 0)
+
+
+def _write_balance(nodes: Nodes, colour: str, wanted: float) -> Readback:
+    setting = f"balance_{colour.lower()}"
+    name = nodes.choose("BalanceRatioSelector", colour) and nodes.first_writable(
+        "BalanceRatio", "BalanceRatioAbs"
+    )
+    if not name:
+        return Readback(setting, wanted, None)
+    unit = 1 if nodes.is_integer(name) else _UNIT_BALANCE
+    return Readback(setting, wanted, nodes.write_number(name, wanted / unit) * unit)
+
+
+def _write_black_level(nodes: Nodes, wanted: float) -> Readback:
+    names = "BlackLevel", "BlackLevelRaw"
+    if nodes.writable("BlackLevelEnable"):
+        nodes.write("BlackLevelEnable", True)
+    elif wanted == CameraSettings().black_level and (name := nodes.first_writable(*names)):
+        # The paper's 200 is in Hikrobot's units. On another make it could wash out the whole picture.
+        own = float(nodes.read(name))
+        return Readback("black_level", own, own, f"the camera's own, as {wanted:g} is a Hikrobot value")
+    return _write(nodes, "black_level", wanted, *names)
