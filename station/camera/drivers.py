@@ -13,12 +13,13 @@ from station.camera.basler import BaslerCamera
 from station.camera.basler_emulator import BaslerEmulator
 from station.camera.contract import Camera, CameraError, LightError, Lights
 from station.camera.folder import FolderCamera
-from station.camera.gardasoft import GardasoftLights
+from station.camera.gardasoft import GardasoftController
 from station.camera.genicam_camera import GenICamCamera
 from station.camera.gentl import GenTLCamera
 from station.camera.line_lights import LineLights
 from station.camera.manual_lights import ManualLights
-from station.camera.modbus_relay import ModbusLights
+from station.camera.modbus_relay import ModbusRelays
+from station.camera.serial_outputs import SerialLights
 from station.camera.simulated import SimulatedCamera
 from station.core.pictures import find_pictures
 
@@ -68,6 +69,10 @@ class LightsChoice(Table):
             raise ValueError("the front and the back light need a channel each")
         return self
 
+    @property
+    def channels(self) -> tuple[int, int]:
+        return self.front_channel, self.back_channel
+
 
 def _known(driver: str, names: list[str]) -> str:
     if driver.lower() not in names:
@@ -94,7 +99,7 @@ def _simulator(holder: Holder | None) -> Camera:
 def _line_lights(choice: LightsChoice, camera: Camera) -> Lights:
     if not isinstance(camera, GenICamCamera):
         raise LightError("Only a Basler or GenTL camera has output lines. Choose other lights.")
-    return LineLights(camera, choice.front_channel, choice.back_channel)
+    return LineLights(camera, *choice.channels)
 
 
 CAMERAS: dict[str, Callable[[CameraChoice, Path, Holder | None], Camera]] = {
@@ -109,8 +114,8 @@ CAMERAS_WITH_PATH = {"folder": "a folder", "basler-emulator": "a folder", "gentl
 LIGHTS: dict[str, Callable[[LightsChoice, Camera], Lights]] = {
     "manual": lambda choice, camera: ManualLights(),
     "camera-lines": _line_lights,
-    "gardasoft": lambda c, camera: GardasoftLights(c.port, c.front_channel, c.back_channel, c.baud),
-    "modbus": lambda c, camera: ModbusLights(c.port, c.front_channel, c.back_channel, c.baud, unit=c.unit),
+    "gardasoft": lambda c, camera: SerialLights(GardasoftController(c.port, c.channels, c.baud)),
+    "modbus": lambda c, camera: SerialLights(ModbusRelays(c.port, c.channels, c.baud, unit=c.unit)),
 }
 LIGHTS_WITH_PORT = ("gardasoft", "modbus")
 

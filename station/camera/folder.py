@@ -6,9 +6,8 @@ from pathlib import Path
 from fixtures.presets import CameraSettings
 from station.camera.contract import Camera, CameraError, CameraTimeoutError, Frame, Readback
 from station.core.errors import PictureError
-from station.core.pictures import read_picture
+from station.core.pictures import SUFFIXES, is_system_file, read_picture
 
-_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
 _POLL_S = 0.05
 
 
@@ -89,7 +88,7 @@ class FolderCamera(Camera):
     def _waiting(self) -> dict[str, Path]:
         """The files not yet given, by a text that changes whenever the file does."""
         try:
-            paths = [path for path in self._folder.iterdir() if path.suffix.lower() in _SUFFIXES]
+            paths = [path for path in self._folder.iterdir() if path.suffix.lower() in SUFFIXES]
         except OSError as error:
             raise CameraError(
                 f"The folder {self._folder} cannot be read: {error.strerror}. Check its path, then reconnect."
@@ -101,7 +100,7 @@ class FolderCamera(Camera):
             except OSError:
                 continue  # Scanners rename their files as they finish.
             version = f"{status.st_mtime_ns} {status.st_size} {path.name!a}"
-            if version not in self._given and not path.name.startswith("."):
+            if version not in self._given and not is_system_file(path):
                 files.append((status.st_mtime_ns, path, version))
         now = time.monotonic()
         self._first_seen = {version: self._first_seen.get(version, now) for _, _, version in files}

@@ -120,9 +120,9 @@ class GenICamCamera(Camera):
                 raise CameraError(f"{self.name} did not switch {line}. Reconnect it.")
 
     def _choose_format(self, nodes: Nodes) -> None:
-        wanted = (self._wanted_format,) if self._wanted_format else (*COLOUR_FORMATS, *MONO_FORMATS)
+        wanted = [self._wanted_format] if self._wanted_format else [*COLOUR_FORMATS, *MONO_FORMATS]
         if self._wanted_format == "RGB8":
-            wanted = ("RGB8", "RGB8Packed")
+            wanted.append("RGB8Packed")
         chosen = nodes.choose("PixelFormat", *wanted)
         if chosen is None:
             raise CameraError(

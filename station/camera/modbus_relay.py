@@ -1,27 +1,32 @@
-"""A Modbus RTU relay board that switches each light's supply."""
+"""A Modbus RTU relay board. Boards number their relays from 1, and Modbus its coils from 0."""
+
+from collections.abc import Sequence
 
 import minimalmodbus
-import serial
 
-from station.camera.serial_lights import SerialLights
+from station.camera.serial_outputs import SerialOutputs
 
 
-class ModbusLights(SerialLights):
+class ModbusRelays(SerialOutputs):
     name = "Modbus relay"
     default_baud = 9600
 
     def __init__(
-        self,
-        port: str,
-        front_channel: int = 1,
-        back_channel: int = 2,
-        baud: int = 0,
-        timeout_s: float = 0.5,
-        unit: int = 1,
+        self, port: str, channels: Sequence[int], baud: int = 0, timeout_s: float = 0.5, unit: int = 1
     ) -> None:
-        super().__init__(port, front_channel, back_channel, baud, timeout_s)
+        super().__init__(port, channels, baud, timeout_s)
         self._unit = unit
 
-    def _set_channel(self, port: serial.Serial, channel: int, percent: int) -> None:
-        # Boards number their relays from 1, and Modbus its coils from 0.
-        minimalmodbus.Instrument(port, self._unit).write_bit(channel - 1, int(percent > 0))
+    def set(self, channel: int, percent: int) -> None:
+        with self._exchange() as port:
+            minimalmodbus.Instrument(port, self._unit).write_bit(channel - 1, int(percent > 0))
+
+    def set_all(self, states: Sequence[bool]) -> None:
+        """Switch each of `channels`; in one frame, and so at one moment, if they are consecutive."""
+        first = self.channels[0]
+        if self.channels != tuple(range(first, first + len(states))):
+            for channel, state in zip(self.channels, states, strict=True):
+                self.set(channel, 100 * state)
+            return
+        with self._exchange() as port:
+            minimalmodbus.Instrument(port, self._unit).write_bits(first - 1, [int(state) for state in states])
