@@ -47,7 +47,7 @@ def mask_of(boxes: Array, starts: Array, pixels: Array, index: int) -> Array:
 
 @compiled
 def _is_set(mask: Array, x: int, y: int) -> bool:
-    return bool(0 <= x < mask.shape[1] and 0 <= y < mask.shape[0] and mask[y, x] != 0)
+    return bool(0 <= x < mask.shape[1] and 0 <= y < mask.shape[0] and mask[np.uint64(y), np.uint64(x)] != 0)
 
 
 @compiled
@@ -91,10 +91,10 @@ def _smoothed(points: Array) -> Array:
 @compiled
 def outline_of(mask: Array) -> Array:
     """The outer outline of a mask that is one region and touches the top of its box."""
-    first_x = 0
+    first_x = np.int64(0)
     while mask[0, first_x] == 0:
         first_x += 1
-    return trace_outline(mask, first_x, 0)
+    return trace_outline(mask, first_x, np.int64(0))
 
 
 @compiled

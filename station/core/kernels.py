@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 
 import numpy as np
 
 from station.core.arrays import Bools, Floats, Ints
+from station.core.bodies import body_sizes
 from station.core.features.columns import Column
 from station.core.objects import Objects
 
@@ -18,7 +20,6 @@ class Status(str, Enum):
     SHARED_WELL = "shared well"
     OUTSIDE_WELLS = "outside the wells"
     CLUMP = "clump"
-    FRAGMENT = "fragment"
 
     def __str__(self) -> str:
         return self.value
@@ -51,13 +52,17 @@ class Kernels:
     columns: tuple[Column, ...]
     status: tuple[Status, ...]
     seed_counts: Ints
-    """1 for a seed, an estimate for a clump, 0 for a fragment."""
+    """1 for a seed, an estimate for a clump."""
     wells: Ints
     """Numbered from 1; 0 is no well."""
     tray: Tray | None = None
     mm_per_px: float | None = None
     """The scale of `features`, which are in pixels without it."""
     simulated: bool = False
+    fragments: int = 0
+    """Broken grains and chaff, which are counted but have no row."""
+    scenery: int = 0
+    """Labels, rulers and the like, which have no row."""
 
     def __len__(self) -> int:
         return len(self.features)
@@ -90,11 +95,16 @@ class Kernels:
 
     @property
     def lengths_px(self) -> Floats:
-        return np.asarray(self.objects.geometry["length"])
+        """Of each kernel's body, awn apart."""
+        return self._body_sizes[0]
 
     @property
     def widths_px(self) -> Floats:
-        return np.asarray(self.objects.geometry["width"])
+        return self._body_sizes[1]
+
+    @cached_property
+    def _body_sizes(self) -> tuple[Floats, Floats]:
+        return body_sizes(self.objects)
 
     def mask(self, index: int) -> Bools:
         """A kernel's pixels within its box."""
@@ -109,7 +119,8 @@ class Kernels:
         for number, state in enumerate(self.tray.states if self.tray else (), 1):
             if state != Status.OK:
                 places.setdefault(f"{state}: well", []).append(number)
-        return [
+        apart = {"broken grains or chaff": self.fragments, "labels, rulers or edges": self.scenery}
+        return [f"{kind}, not counted as seeds: {count}" for kind, count in apart.items() if count] + [
             f"{kind}{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
             for kind, numbers in places.items()
         ]

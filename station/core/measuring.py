@@ -60,6 +60,8 @@ def measure(
         tray=tray,
         mm_per_px=mm_per_px,
         simulated=simulated,
+        fragments=seeds.fragments,
+        scenery=seeds.scenery,
     )
 
 

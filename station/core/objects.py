@@ -53,11 +53,20 @@ class Objects:
     def take(self, chosen: Ints | Bools) -> "Objects":
         return Objects(self.boxes[chosen], self.starts[chosen], self.pixels, self.geometry[chosen])
 
+    def moved(self, right_px: int, down_px: int) -> "Objects":
+        geometry = self.geometry.copy()
+        geometry["x"] += right_px
+        geometry["y"] += down_px
+        return Objects(self.boxes + np.array((right_px, down_px, 0, 0)), self.starts, self.pixels, geometry)
+
+    def values(self, index: int) -> Array:
+        """The object's part of `pixels`, in the shape of its box."""
+        _, _, width, height = self.boxes[index]
+        return self.pixels[self.starts[index] : self.starts[index] + width * height].reshape(height, width)
+
     def mask(self, index: int) -> Bools:
         """The object's pixels within its box."""
-        _, _, width, height = self.boxes[index]
-        start = self.starts[index]
-        return np.asarray(self.pixels[start : start + width * height].reshape(height, width) != 0)
+        return np.asarray(self.values(index) != 0)
 
     def window(self, index: int) -> tuple[slice, slice]:
         """The rows and columns of the object's box in the frame."""

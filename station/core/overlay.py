@@ -17,7 +17,7 @@ def draw_overlay(
     scale = min(1.0, longest_px / max(frame.shape[:2])) if longest_px else 1.0
     canvas: Array = shrink(frame, scale)
     canvas = cv2.cvtColor(canvas, cv2.COLOR_GRAY2RGB) if canvas.ndim == 2 else canvas.copy()
-    seed_px = scale * float(np.median(kernels.widths_px)) if len(kernels) else 0.0
+    seed_px = scale * float(np.median(kernels.objects.geometry["width"])) if len(kernels) else 0.0
     line_px = max(1, round(min(seed_px / 25, max(canvas.shape) / 500)))
     text_px = float(np.clip(0.55 * seed_px, 9, max(12, max(canvas.shape) / 70)))
     if tray := kernels.tray:

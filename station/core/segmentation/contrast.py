@@ -96,6 +96,7 @@ def survey_frame(frame: Array) -> Survey:
     noise_ceiling = 4 * noise + 3 * _UNITS_PER_LEVEL
     # Weighting by the square lets a few seeds outvote a wide, faint stain.
     typical = _quantile(histogram, 0.5, noise_ceiling, _MOST_CONTRAST, 2)
+    # Shadows, scratches and glow reach far above the noise, but not past a third of a seed's contrast.
     shadow = _SHADOW_DEPTH * _DARKER_WEIGHT * _UNITS_PER_LEVEL * float(np.linalg.norm(cv2.mean(ground)))
-    faintest = max(noise_ceiling, min(max(shadow, 0.15 * typical), 0.35 * typical))
+    faintest = max(noise_ceiling, min(max(shadow, 10 * noise, 0.15 * typical), 0.35 * typical))
     return Survey(stride, ground, contrast, typical, int(faintest))

@@ -15,8 +15,8 @@ _MARGIN = 4  # Zeros round the contrast plane spare the loops a test for its bor
 _UNSEEN, _OCCUPIED = 0, 1
 
 
-def foreground_runs(frame: Array, survey: Survey) -> Array:
-    """Rows of (y, first x, x past the last), in reading order."""
+def foreground_runs(frame: Array, survey: Survey) -> tuple[Array, Array]:
+    """Rows of (y, first x, x past the last) in reading order, and a contrast plane that is valid on them."""
     rows, channels = pixel_rows(frame)
     height, width = frame.shape[:2]
     # Most of this is never touched, and so costs neither time nor memory.
@@ -29,7 +29,7 @@ def foreground_runs(frame: Array, survey: Survey) -> Array:
         lambda first, stop: found.update({first: cut(first, stop)}),
         np.count_nonzero(tiles, axis=1) * (_TILE_WIDTH * _TILE_HEIGHT // 4),
     )
-    return np.concatenate([found[first] for first in sorted(found)])
+    return np.concatenate([found[first] for first in sorted(found)]), contrast[_MARGIN:, _MARGIN:]
 
 
 @compiled
@@ -137,15 +137,15 @@ def _mark_row(contrast: Array, y: int, left: int, faintest: int, sure: int, mark
 @compiled
 def _runs_of_tiles(contrast: Array, tiles: Array, faintest: int, sure: int, first: int, stop: int) -> Array:
     height, width = contrast.shape[0] - 2 * _MARGIN, contrast.shape[1] - 2 * _MARGIN
-    runs, count = np.empty((4 * width, 3), np.int32), 0
+    runs, count = np.empty((4 * width, 3), np.int32), np.int64(0)
     spans, marks = np.empty((tiles.shape[1], 3), np.int32), np.empty(width, np.uint8)
     for row in range(first, stop):
-        span_count = append_runs(tiles[row], np.bool_(True), row, 0, spans, 0)
+        span_count = append_runs(tiles[row], np.uint8(_OCCUPIED), row, np.int64(0), spans, np.int64(0))
         for y in range(row * _TILE_HEIGHT, min((row + 1) * _TILE_HEIGHT, height)):
             if count + width > len(runs):
                 runs = np.concatenate((runs, runs))
             for span in range(span_count):
                 left, right = spans[span, 1] * _TILE_WIDTH, min(spans[span, 2] * _TILE_WIDTH, width)
                 _mark_row(contrast, y, left, faintest, sure, marks[: right - left])
-                count = append_runs(marks[: right - left], np.bool_(True), y, left, runs, count)
+                count = append_runs(marks[: right - left], np.uint8(1), y, left, runs, count)
     return runs[:count]

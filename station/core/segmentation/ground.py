@@ -7,7 +7,7 @@ from station.core.arrays import Array
 from station.core.compiled import compiled
 
 _CELL = 16  # Coarse pixels. Light is taken to change little within a cell.
-_TOLERANCE = 18  # Grey levels by which the ground may differ from that of the next cell.
+_FLAT_LEVELS = 18  # A step of more grey levels than this is an edge.
 _LARGE_SHARE = 0.15
 
 
@@ -23,17 +23,32 @@ def estimate_ground(coarse: Array) -> tuple[Array, Array]:
         if min(coarse.shape[:2]) > 64
         else coarse
     )
-    like_border = cv2.inRange(thumbnail, start - _TOLERANCE, start + _TOLERANCE)
+    like_border = cv2.inRange(thumbnail, start - _FLAT_LEVELS, start + _FLAT_LEVELS)
     if cv2.countNonZero(like_border) < (1 - _LARGE_SHARE) * like_border.size:
         outline, inside = _largest_region(thumbnail, start)
-        if _is_sheet(thumbnail, outline, inside):
+        steps = _strongest(cv2.morphologyEx(thumbnail, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
+        if _is_sheet(steps, outline, inside):
             start = np.median(thumbnail[inside > 0], axis=0)
-        elif _fills_the_picture(outline, inside):
+        elif _fills_the_picture(outline, inside) and _has_an_edge(thumbnail, start, steps, outline, inside):
             # Only the corners show ground. Following it inwards would creep onto a pale seed.
             return np.full(coarse.shape, start, np.uint8), np.ones(coarse.shape[:2], np.uint8)
-    cells, seen = _follow_ground(coarse, start)
+    noise = float(
+        np.sort(cv2.absdiff(border[1:], border[:-1]), axis=None, kind="stable")[2 * len(border) - 2]
+    )
+    cells, seen = _follow_ground(coarse, start, noise)
     size = coarse.shape[1::-1]
     return cv2.resize(cells, size), cv2.resize(seen, size, interpolation=cv2.INTER_NEAREST)
+
+
+def _strongest(picture: Array) -> Array:
+    red, green, blue = cv2.split(picture)
+    return np.asarray(np.maximum(np.maximum(red, green), blue))
+
+
+def _has_an_edge(picture: Array, ground: Array, steps: Array, outline: Array, inside: Array) -> bool:
+    """A seed has; the bright middle of a vignette has not."""
+    step = steps[outline[:, 0, 1], outline[:, 0, 0]].mean()
+    return bool(step > 0.25 * np.abs(cv2.mean(picture, inside)[:3] - ground).max())
 
 
 def _largest_region(picture: Array, colour: Array) -> tuple[Array, Array]:
@@ -44,7 +59,7 @@ def _largest_region(picture: Array, colour: Array) -> tuple[Array, Array]:
     return outline, cv2.drawContours(np.zeros_like(mask), [outline], -1, 1, cv2.FILLED)
 
 
-def _is_sheet(picture: Array, outline: Array, inside: Array) -> bool:
+def _is_sheet(steps: Array, outline: Array, inside: Array) -> bool:
     """Whether a region is paper or a dish with things on it, rather than one large seed or a heap."""
     area = cv2.contourArea(outline)
     if area < _LARGE_SHARE * inside.size or area < 0.9 * cv2.contourArea(cv2.convexHull(outline)):
@@ -54,9 +69,8 @@ def _is_sheet(picture: Array, outline: Array, inside: Array) -> bool:
     if not rectangular and wide > 1.5 * narrow:
         return False
     middle = cv2.erode(inside, np.ones((7, 7), np.uint8)) > 0
-    steps = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)).max(axis=2)
-    things = cv2.connectedComponents((middle & (steps > 2 * _TOLERANCE)).astype(np.uint8))[0] - 1
-    flat = np.count_nonzero(middle & (steps < _TOLERANCE / 2))
+    things = cv2.connectedComponents((middle & (steps > 2 * _FLAT_LEVELS)).astype(np.uint8))[0] - 1
+    flat = np.count_nonzero(middle & (steps < _FLAT_LEVELS / 2))
     return things >= (1 if rectangular else 5) and flat > (0.25 if rectangular else 0.6) * middle.sum()
 
 
@@ -73,15 +87,17 @@ def _fills_the_picture(outline: Array, inside: Array) -> bool:
 
 
 @compiled
-def _settle(coarse: Array, row: int, column: int, colour: Array) -> int:
+def _settle(coarse: Array, row: int, column: int, colour: Array, noise: float) -> int:
     """Move `colour` to the mean of a cell's pixels that are near it, if enough are. Gives their number."""
     cell = coarse[row * _CELL : (row + 1) * _CELL, column * _CELL : (column + 1) * _CELL]
     red, green, blue = int(colour[0]), int(colour[1]), int(colour[2])
+    # Uneven light scales the ground's colour, so a bright ground may differ more from cell to cell.
+    tolerance = int(4 + noise + 0.09 * max(red, green, blue))
     count = sum_red = sum_green = sum_blue = 0
     for y in range(0, cell.shape[0], 2):
         for x in range(0, cell.shape[1], 2):
             r, g, b = np.int64(cell[y, x, 0]), np.int64(cell[y, x, 1]), np.int64(cell[y, x, 2])
-            if max(abs(r - red), abs(g - green), abs(b - blue)) <= _TOLERANCE:
+            if max(abs(r - red), abs(g - green), abs(b - blue)) <= tolerance:
                 count, sum_red, sum_green, sum_blue = count + 1, sum_red + r, sum_green + g, sum_blue + b
     if count * 32 < cell.shape[0] * cell.shape[1]:
         return 0
@@ -90,7 +106,7 @@ def _settle(coarse: Array, row: int, column: int, colour: Array) -> int:
 
 
 @compiled
-def _follow_ground(coarse: Array, start: Array) -> tuple[Array, Array]:
+def _follow_ground(coarse: Array, start: Array, noise: float) -> tuple[Array, Array]:
     """Spread from the cell most like `start`. A cell that shows no ground takes its neighbour's colour."""
     rows, columns = -(-coarse.shape[0] // _CELL), -(-coarse.shape[1] // _CELL)
     colours = np.empty((rows, columns, 3), np.uint8)
@@ -98,7 +114,7 @@ def _follow_ground(coarse: Array, start: Array) -> tuple[Array, Array]:
     colour = start.copy()
     first = most = 0
     for cell in range(rows * columns):
-        count = _settle(coarse, cell // columns, cell % columns, start.copy())
+        count = _settle(coarse, cell // columns, cell % columns, start.copy(), noise)
         if count > most:
             first, most = cell, count
         if most * 4 == _CELL**2:
@@ -116,9 +132,9 @@ def _follow_ground(coarse: Array, start: Array) -> tuple[Array, Array]:
             colour[channel] = (
                 colours[source // columns, source % columns, channel] if source >= 0 else start[channel]
             )
-        count = _settle(coarse, row, column, colour)
+        count = _settle(coarse, row, column, colour, noise)
         if 0 < count * 4 < _CELL**2:
-            _settle(coarse, row, column, colour)
+            _settle(coarse, row, column, colour, noise)
         reached[row, column] += 1
         if count == 0 and reached[row, column] > 1:
             continue

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from station.core.arrays import Array
+from station.core.arrays import Array, Ints
 from station.core.compiled import compiled
 from station.core.geometry import mask_of
 from station.core.objects import Objects
@@ -19,19 +19,45 @@ def regions_of_runs(runs: Array, least_area_px: int) -> Objects:
 
 
 def regions_of_mask(mask: Array, least_area_px: int) -> Objects:
-    """The 8-connected regions of a `uint8` mask."""
-    return regions_of_runs(_runs_of_mask(np.ascontiguousarray(mask), True), least_area_px)
+    """The 8-connected regions of the non-zero pixels of a mask."""
+    return regions_of_runs(
+        runs_of_mask(np.ascontiguousarray(mask != 0).view(np.uint8), np.uint8(1)), least_area_px
+    )
+
+
+def regions_within(objects: Objects, least_area_px: int) -> tuple[Objects, Ints]:
+    """The regions of the `SOLID` pixels of masks that have been cut, and the object that each came from."""
+    # Stacked with a blank row between them, all the masks are labelled in one go.
+    tops = np.concatenate(([0], (objects.boxes[:, 3] + 1).cumsum()))
+    runs = _stacked_runs(objects.boxes, objects.starts, objects.pixels, tops)
+    boxes, starts, pixels = _paint_regions(runs, least_area_px)
+    sources = tops.searchsorted(boxes[:, 1], "right") - 1
+    boxes[:, :2] += objects.boxes[sources, :2]
+    boxes[:, 1] -= tops[sources]
+    return Objects.measured(boxes, starts, pixels), sources
 
 
 @compiled
-def append_runs(marks: Array, wanted: bool, y: int, left: int, runs: Array, count: int) -> int:
-    """Add the set (or else the clear) runs of a row to `runs`, which must have room. Gives the new count."""
+def _stacked_runs(boxes: Array, starts: Array, pixels: Array, tops: Array) -> Array:
+    runs, count = np.empty((2 * tops[-1], 3), np.int32), np.int64(0)
+    for index in range(len(boxes)):
+        mask = mask_of(boxes, starts, pixels, index)
+        for y in range(len(mask)):
+            while count + mask.shape[1] > len(runs):
+                runs = np.concatenate((runs, runs))
+            count = append_runs(mask[y], np.uint8(SOLID), tops[index] + y, np.int64(0), runs, count)
+    return runs[:count]
+
+
+@compiled
+def append_runs(marks: Array, wanted: np.uint8, y: int, left: int, runs: Array, count: int) -> int:
+    """Add a row's runs of the `wanted` value to `runs`, which must have room. Gives the new count."""
     x, width = 0, len(marks)
     while x < width:
-        while x < width and (marks[np.uint64(x)] != 0) != wanted:
+        while x < width and marks[np.uint64(x)] != wanted:
             x += 1
         start = x
-        while x < width and (marks[np.uint64(x)] != 0) == wanted:
+        while x < width and marks[np.uint64(x)] == wanted:
             x += 1
         if x > start:
             runs[count, 0], runs[count, 1], runs[count, 2] = y, left + start, left + x
@@ -40,12 +66,12 @@ def append_runs(marks: Array, wanted: bool, y: int, left: int, runs: Array, coun
 
 
 @compiled
-def _runs_of_mask(mask: Array, wanted: bool) -> Array:
-    runs, count = np.empty((2 * (mask.shape[0] + mask.shape[1]), 3), np.int32), 0
+def runs_of_mask(mask: Array, wanted: np.uint8) -> Array:
+    runs, count = np.empty((2 * (mask.shape[0] + mask.shape[1]), 3), np.int32), np.int64(0)
     for y in range(len(mask)):
         if count + mask.shape[1] > len(runs):
             runs = np.concatenate((runs, runs))
-        count = append_runs(mask[y], wanted, y, 0, runs, count)
+        count = append_runs(mask[y], wanted, y, np.int64(0), runs, count)
     return runs[:count]
 
 
@@ -58,7 +84,7 @@ def _root(parents: Array, run: int) -> int:
 
 
 @compiled
-def _label_runs(runs: Array, diagonal: int) -> tuple[Array, Array]:
+def label_runs(runs: Array, diagonal: int) -> tuple[Array, Array]:
     """Each run's region, and for each region: left, top, right, bottom, area and the loops it closes."""
     parents, loops = np.arange(len(runs)), np.zeros(len(runs), np.int64)
     above = 0
@@ -90,8 +116,8 @@ def _label_runs(runs: Array, diagonal: int) -> tuple[Array, Array]:
 
 @compiled
 def _fill_holes(mask: Array, largest_px: int) -> None:
-    gaps = _runs_of_mask(mask, np.bool_(False))
-    labels, regions = _label_runs(gaps, np.int64(0))
+    gaps = runs_of_mask(mask, np.uint8(0))
+    labels, regions = label_runs(gaps, np.int64(0))
     for gap in range(len(gaps)):
         region = regions[labels[gap]]
         enclosed = region[0] > 0 and region[1] > 0 and region[2] < mask.shape[1] and region[3] < mask.shape[0]
@@ -101,7 +127,7 @@ def _fill_holes(mask: Array, largest_px: int) -> None:
 
 @compiled
 def _paint_regions(runs: Array, least_area_px: int) -> tuple[Array, Array, Array]:
-    labels, regions = _label_runs(runs, np.int64(1))
+    labels, regions = label_runs(runs, np.int64(1))
     boxes, starts = np.empty((len(regions), 4), np.int64), np.empty(len(regions), np.int64)
     kept = np.full(len(regions), -1)
     count = size = 0

@@ -4,17 +4,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from station.core.arrays import Frame, Ints
+from station.core.arrays import Array, Bools, Frame, Ints
 from station.core.kernels import Status
 from station.core.objects import Objects
 from station.core.segmentation.bands import mend_bands
 from station.core.segmentation.contrast import survey_frame
 from station.core.segmentation.foreground import foreground_runs
+from station.core.segmentation.norm import (
+    LEAST_SEED_SHARE,
+    Norm,
+    ellipse_axes,
+    find_norm,
+    is_convex,
+    is_rectangle,
+)
 from station.core.segmentation.regions import regions_of_runs
+from station.core.segmentation.scenery import remove_scenery
+from station.core.segmentation.touching import guess_norm, split_touching
 
 _LEAST_AREA_PX = 12
-_LEAST_SEED_SHARE = 3e-5  # Of the frame. A rice seed on a scanned A4 sheet is nine times this.
-_DUST_SHARE = 0.1  # Of the typical seed's area.
+# These three are shares of the typical seed's area.
+_DUST = 0.1
+_FRAGMENT = 0.4
+_CLUMP = 1.65
 
 
 class Seeds(NamedTuple):
@@ -22,20 +34,85 @@ class Seeds(NamedTuple):
     status: list[Status]
     counts: Ints
     """The number of seeds in each object."""
+    fragments: int = 0
+    scenery: int = 0
 
 
 def find_seeds(frame: Frame, well_area_px: float | None = None) -> Seeds:
+    """`well_area_px` tells a holder's wells, and the dust in them, from seeds when a tray has few or none."""
     frame_area = frame.shape[0] * frame.shape[1]
-    runs = foreground_runs(frame, survey_frame(frame))
-    objects = regions_of_runs(runs, max(_LEAST_AREA_PX, int(_DUST_SHARE * _LEAST_SEED_SHARE * frame_area)))
-    objects = mend_bands(objects)
-    if len(objects):
-        a = objects.geometry["area"]
-        o = np.sort(a)
-        t = o[o.cumsum().searchsorted(o.sum() / 2)]
-        objects = (
-            objects.take(a > 0.1 * t)
-            if a.max() > 0.15 * frame_area and frame_area < 1e6
-            else objects.take(a > 3e-5 * frame_area)
+    runs, contrast = foreground_runs(frame, survey_frame(frame))
+    objects = mend_bands(regions_of_runs(runs, max(_LEAST_AREA_PX, int(LEAST_SEED_SHARE * frame_area / 4))))
+    if well_area_px is not None:
+        shares = objects.geometry["area"] / well_area_px
+        objects = objects.take(
+            (shares > 0.04) & ~((shares > 0.88) & (objects.geometry["ellipse_fill"] > 0.99))
         )
-    return Seeds(objects, [Status.OK] * len(objects), np.ones(len(objects), np.int64))
+    if not len(objects) or objects.geometry["area"].max() < LEAST_SEED_SHARE * frame_area:
+        return Seeds(objects.take(np.zeros(len(objects), bool)), [], np.zeros(0, np.int64))
+
+    norm = _norm_of_singles(objects, frame.shape)
+    if norm is None:
+        objects = split_touching(objects, contrast, guess_norm(objects, _chief(objects, frame.shape)))
+        norm = _norm_of_singles(objects, frame.shape) or _norm_of_any(objects, frame.shape)
+    objects, scenery = remove_scenery(frame, objects, norm)
+    return _sort_out(split_touching(objects, contrast, norm), norm, frame.shape)._replace(scenery=scenery)
+
+
+def _in_full_view(objects: Objects, frame_shape: tuple[int, ...]) -> Bools:
+    """Clear of the frame's border, or the subject of a tight crop, which may touch it."""
+    shape = objects.geometry
+    cropped = (shape["feret"] > 0.6 * max(frame_shape[:2])) & (shape["ellipse_fill"] > 0.5)
+    cropped &= shape["area"] > 0.15 * frame_shape[0] * frame_shape[1]
+    return np.asarray(cropped | ~objects.touch_border(frame_shape))
+
+
+def _norm_of_singles(objects: Objects, frame_shape: tuple[int, ...]) -> Norm | None:
+    shape, frame_area = objects.geometry, frame_shape[0] * frame_shape[1]
+    possible = _in_full_view(objects, frame_shape) & ~is_rectangle(shape)
+    norm = find_norm(shape, possible & is_convex(shape), frame_area)
+    if norm is None:
+        return None
+    # Where every seed touches another or has an awn, the only convex things may be specks.
+    alike = np.count_nonzero(possible & (np.abs(shape["area"] / norm.area - 1) < 0.35))
+    seedlike = alike >= 3 and (
+        norm.length > 1.6 * norm.width or norm.area > 10 * LEAST_SEED_SHARE * frame_area
+    )
+    return norm if seedlike or alike * norm.area > 0.2 * shape["area"][possible].sum() else None
+
+
+def _norm_of_any(objects: Objects, frame_shape: tuple[int, ...]) -> Norm:
+    frame_area = frame_shape[0] * frame_shape[1]
+    norm = find_norm(objects.geometry, _in_full_view(objects, frame_shape), frame_area)
+    return norm or find_norm(objects.geometry, np.ones(len(objects), bool), 0) or Norm(1.0, 1.0, 1.0)
+
+
+def _chief(objects: Objects, frame_shape: tuple[int, ...]) -> int:
+    """The largest object, by preference one in full view."""
+    return int(np.lexsort((objects.geometry["area"], _in_full_view(objects, frame_shape)))[-1])
+
+
+def _sort_out(objects: Objects, norm: Norm, frame_shape: tuple[int, ...]) -> Seeds:
+    shape, shares = objects.geometry, objects.geometry["area"] / norm.area
+    convex, cut_off = is_convex(shape), ~_in_full_view(objects, frame_shape)
+    thickness = (
+        shape["area"] / shape["perimeter"] / (norm.area / np.pi / np.hypot(norm.length, norm.width) * 2**0.5)
+    )
+    lengths, widths = ellipse_axes(shape)
+    # A small seed has the proportions of the rest. A broken one is as wide as they are.
+    small_but_whole = (
+        convex & (np.abs(np.log(lengths / widths * norm.width / norm.length)) < 0.25) & (shares > 0.2)
+    )
+    fragment = (thickness < 0.4) | (shares < _FRAGMENT) & ~small_but_whole & ~cut_off
+    dust = (shares < _DUST) | fragment & (cut_off | (thickness < 0.25))
+    if norm.length > 0.5 * max(frame_shape[:2]):
+        dust |= cut_off  # In a crop of one seed, these are its neighbours' tips.
+    kept = ~(dust | fragment)
+    clump = (shares > _CLUMP) & ~convex
+    status = np.select((clump, cut_off), (1, 2))[kept].tolist()
+    return Seeds(
+        objects=objects.take(kept),
+        status=[(Status.OK, Status.CLUMP, Status.CUT_OFF)[code] for code in status],
+        counts=np.where(clump, shares.round(), 1).astype(np.int64)[kept],
+        fragments=int(np.count_nonzero(fragment & ~dust)),
+    )

@@ -27,11 +27,11 @@ def find_seeds_in_wells(frame: Frame, holder: HolderShape) -> tuple[Seeds, Ints,
 
     status = list(seeds.status)
     states = ["empty" if _in_view(centre, frame) else "out of frame" for centre in tray.centres_px]
-    for index in np.argsort(seeds.counts, kind="stable"):
+    for index in range(len(wells)):
         if wells[index] == 0:
             status[index] = Status.OUTSIDE_WELLS if status[index] is Status.OK else status[index]
             continue
-        if held[wells[index]] > 1 and seeds.counts[index]:
+        if held[wells[index]] > 1:
             status[index] = Status.SHARED_WELL
         states[wells[index] - 1] = status[index].value
     return seeds._replace(status=status), wells, replace(tray, states=tuple(states))

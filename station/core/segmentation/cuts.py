@@ -1,0 +1,201 @@
+"""Choosing where to cut a clump. A cost is about a squared number of standard deviations."""
+
+import numpy as np
+
+from station.core.arrays import Array
+from station.core.compiled import compiled
+from station.core.geometry import mask_of
+from station.core.segmentation.norm import Norm
+from station.core.segmentation.notches import outline_points
+from station.core.segmentation.regions import SOLID
+
+_NEVER = 1e9
+_STILL_A_CLUMP = 3.0  # The cost of a piece that is left to be cut again.
+_DEAREST_CUT = 24.0  # With its two pieces. A clump with no cheaper cut is left for the operator.
+_CLEAR_CUT = 9.0
+_WIDE_OF_A_NOTCH = 2.5
+
+
+@compiled
+def _running_moments(points: Array, count: int) -> Array:
+    """Green's sums along the outer ring, from which any stretch gives its piece's moments at once."""
+    sums = np.zeros((count + 1, 6))
+    for i in range(count):
+        edge = _edge_moments(points[i], points[i + 1 if i + 1 < count else 0])
+        for k in range(6):
+            sums[i + 1, k] = sums[i, k] + edge[k]
+    return sums
+
+
+@compiled
+def _edge_moments(start: Array, end: Array) -> tuple[float, float, float, float, float, float]:
+    x0, y0, x1, y1 = start["x"], start["y"], end["x"], end["y"]
+    cross = x0 * y1 - x1 * y0
+    return (
+        cross / 2,
+        cross * (x0 + x1) / 6,
+        cross * (y0 + y1) / 6,
+        cross * (x0 * x0 + x0 * x1 + x1 * x1) / 12,
+        cross * (y0 * y0 + y0 * y1 + y1 * y1) / 12,
+        cross * (x0 * y1 + 2 * x0 * y0 + 2 * x1 * y1 + x1 * y0) / 24,
+    )
+
+
+@compiled
+def _piece_cost(moments: Array, norm: Norm, may_be_clump: bool) -> float:
+    """How unlike one seed a piece is, or else the flat cost of a smaller clump."""
+    area = moments[0]
+    share = area / norm.area
+    if share < 0.27:
+        return _NEVER
+    x, y = moments[1] / area, moments[2] / area
+    xx, yy, xy = moments[3] / area - x * x, moments[4] / area - y * y, moments[5] / area - x * y
+    half_difference = np.sqrt((xx - yy) ** 2 / 4 + xy * xy)
+    length = 4 * np.sqrt((xx + yy) / 2 + half_difference)
+    width = 4 * np.sqrt(max((xx + yy) / 2 - half_difference, 1e-9))
+    if width < 0.45 * norm.width:
+        return _NEVER
+    # Shape is capped, since an awn spoils it in a true seed.
+    single = min((max(0.0, 0.985 - 4 * area / (np.pi * length * width)) / 0.03) ** 2, 6.0)
+    sizes = (np.log(share) / 0.3) ** 2
+    sizes += min((np.log(length / norm.length) / 0.17) ** 2, 5.0) + min(
+        (np.log(width / norm.width) / 0.2) ** 2, 5.0
+    )
+    single += norm.trust * sizes
+    clump = _STILL_A_CLUMP + norm.trust * (max(0.0, 1.8 - share) / 0.2) ** 2
+    return float(min(single, clump) if may_be_clump else single)
+
+
+@compiled
+def _line_cost(start: Array, end: Array, norm: Norm) -> float:
+    """Cheap for a short line between two sharp notches that point at each other."""
+    dx, dy = end["x"] - start["x"], end["y"] - start["y"]
+    length = np.sqrt(dx * dx + dy * dy) + 1e-6
+    aims = (
+        (start["into_x"] * dx + start["into_y"] * dy) / length,
+        -(end["into_x"] * dx + end["into_y"] * dy) / length,
+    )
+    if min(aims[0], aims[1]) < -0.1:
+        return _NEVER
+    cost = 2.0 * length / norm.width + (0.0 if end["is_notch"] else _WIDE_OF_A_NOTCH)
+    for aim, turn in ((aims[0], start["turn"]), (aims[1], end["turn"])):
+        cost += 3.0 * (1 - aim) * min(max(turn, 0.3), 1.5) + 1.5 * max(0.0, 1.4 - max(turn, 0.0))
+    return float(cost)
+
+
+@compiled
+def _crease(mask: Array, contrast: Array, start: Array, end: Array, flank_px: float) -> float:
+    """By what share a line is fainter than its flanks; NaN if it leaves the clump."""
+    dx, dy = end["x"] - start["x"], end["y"] - start["y"]
+    length = np.sqrt(dx * dx + dy * dy) + 1e-6
+    steps, outside, on_line, beside = int(length) + 2, 0, 0.0, 1e-6
+    side_x, side_y = -dy / length * flank_px, dx / length * flank_px
+    for step in range(1, steps):
+        x, y = start["x"] + dx * step / steps, start["y"] + dy * step / steps
+        here = _contrast_at(mask, contrast, x, y)
+        outside += here == 0
+        left, right = (
+            _contrast_at(mask, contrast, x + side_x, y + side_y),
+            _contrast_at(mask, contrast, x - side_x, y - side_y),
+        )
+        if min(here, left, right) > 0:
+            on_line, beside = on_line + here, beside + (left + right) / 2
+    return np.nan if outside > 2 + 0.1 * steps else (beside - on_line) / beside if on_line else 0.0
+
+
+@compiled
+def _contrast_at(mask: Array, contrast: Array, x: float, y: float) -> int:
+    column, row = int(x + 0.5), int(y + 0.5)
+    inside = 0 <= column < mask.shape[1] and 0 <= row < mask.shape[0] and mask[row, column] == SOLID
+    return int(contrast[row, column]) if inside else 0
+
+
+@compiled
+def _best_cut(
+    mask: Array, contrast: Array, points: Array, sums: Array, notch: int, norm: Norm, limit: float
+) -> tuple[float, int]:
+    """The cheapest cut from a notch that costs less than `limit`: its cost and its other end."""
+    start, best, best_end = points[notch], limit, -1
+    spacing, longest = max(2, int(norm.width / 6)), max(0.9 * norm.length, 1.3 * norm.width)
+    piece, rest = np.empty(6), np.empty(6)
+    for other in range(len(points)):
+        end = points[other]
+        if other == notch or not (end["is_notch"] or other % spacing == 0):
+            continue
+        if (end["x"] - start["x"]) ** 2 + (end["y"] - start["y"]) ** 2 > longest**2:
+            continue
+        cost = _line_cost(start, end, norm)
+        if cost - 3 > best:
+            continue
+        if start["ring"] != end["ring"]:
+            cost += 2 * _STILL_A_CLUMP  # It opens a hole and frees nothing yet.
+        elif start["ring"] > 0:
+            continue
+        else:
+            first, last = min(notch, other), max(notch, other)
+            closing = _edge_moments(points[last], points[first])
+            for k in range(6):
+                piece[k] = sums[last, k] - sums[first, k] + closing[k]
+                rest[k] = sums[-1, k] - piece[k]
+            cost += _piece_cost(piece, norm, np.bool_(True)) + _piece_cost(rest, norm, np.bool_(True))
+        if cost - 3 < best:
+            crease = _crease(mask, contrast, start, end, max(1.5, 0.2 * norm.width))
+            if not np.isnan(crease) and cost - min(max(20 * crease, 0.0), 3.0) < best:
+                best, best_end = cost - min(max(20 * crease, 0.0), 3.0), other
+    return best, best_end
+
+
+@compiled
+def _draw_cut(mask: Array, start: Array, end: Array) -> None:
+    """A line of edge-joined pixels, through which not even a corner connects, run a little past its ends."""
+    dx, dy = end["x"] - start["x"], end["y"] - start["y"]
+    length = np.sqrt(dx * dx + dy * dy) + 1e-6
+    previous_row = int(np.floor(start["y"] - 1.5 * dy / length + 0.5))
+    for step in range(-3, int(2 * length) + 5):
+        column = int(np.floor(start["x"] + dx / length * step / 2 + 0.5))
+        row = int(np.floor(start["y"] + dy / length * step / 2 + 0.5))
+        for y in (previous_row, row):
+            if 0 <= column < mask.shape[1] and 0 <= y < mask.shape[0]:
+                mask[y, column] = 0
+        previous_row = row
+
+
+@compiled
+def cut_clumps(
+    boxes: Array,
+    starts: Array,
+    pixels: Array,
+    contrast: Array,
+    norm: Norm,
+    was_cut: Array,
+    first: int,
+    stop: int,
+) -> None:
+    """Draw into each mask its best cut, if any, and the clear cuts that lie well away from it."""
+    for index in range(first, stop):
+        mask, local = mask_of(boxes, starts, pixels, index), contrast[boxes[index, 1] :, boxes[index, 0] :]
+        points, firsts = outline_points(mask, max(3, round(0.3 * norm.width)), max(1.0, norm.area / 500))
+        sums = _running_moments(points, firsts[1])
+        limit = (
+            min(_piece_cost(sums[-1], norm, np.bool_(False)), _DEAREST_CUT)
+            if sums[-1, 0] > 0.54 * norm.area
+            else -_NEVER
+        )
+        costs, ends = np.full(len(points), _NEVER), np.empty(len(points), np.int64)
+        cheapest = limit
+        for notch in range(len(points)):
+            if points[notch]["is_notch"]:
+                cost, ends[notch] = _best_cut(
+                    mask, local, points, sums, notch, norm, max(cheapest, min(limit, _CLEAR_CUT))
+                )
+                if ends[notch] >= 0:
+                    costs[notch], cheapest = cost, min(cost, cheapest)
+        while costs.min() < (_CLEAR_CUT if was_cut[index] else _NEVER):
+            notch = costs.argmin()
+            _draw_cut(mask, points[notch], points[ends[notch]])
+            was_cut[index] = True
+            for other in range(len(points)):
+                apart = (points[other]["x"] - points[notch]["x"]) ** 2 + (
+                    points[other]["y"] - points[notch]["y"]
+                ) ** 2
+                costs[other] = _NEVER if apart < (1.8 * norm.length) ** 2 else costs[other]
