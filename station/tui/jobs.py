@@ -1,0 +1,45 @@
+"""Slow work runs in a thread, so that keys never wait for it."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+
+from textual.dom import DOMNode
+from textual.worker import Worker
+
+from db.errors import RecordsError
+from fixtures.errors import FixtureError
+from reports.errors import ReportError
+from station.core.errors import StationError
+
+T = TypeVar("T")
+
+EXPECTED_ERRORS = (StationError, FixtureError, RecordsError, ReportError, OSError)
+
+
+def run_job(
+    node: DOMNode,
+    job: Callable[[], T],
+    then: Callable[[T], object] | None = None,
+    failed: Callable[[Exception], object] | None = None,
+    latest_of: str = "",
+) -> Worker[None]:
+    """Run `job` in a thread, and `then` with its result back on the screen's.
+
+    An error that a user can act on goes to `failed`, or else shows as a toast. Of the jobs that share a
+    `latest_of`, only the latest reports back.
+    """
+
+    async def run() -> None:
+        try:
+            result = await asyncio.to_thread(job)
+        except EXPECTED_ERRORS as error:
+            if failed:
+                failed(error)
+            else:
+                node.app.notify(str(error), severity="error", timeout=12, markup=False)
+        else:
+            if then:
+                then(result)
+
+    return node.run_worker(run, group=latest_of or "default", exclusive=bool(latest_of))

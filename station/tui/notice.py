@@ -1,0 +1,26 @@
+"""A line or two that stay until something else is to be said."""
+
+from typing import Literal
+
+from textual.widgets import Static
+
+Tone = Literal["plain", "good", "warning", "error"]
+
+# Each tone has a sign as well as a colour.
+_SIGNS = {"plain": "", "good": "✓ ", "warning": "! ", "error": "✗ "}
+
+
+class Notice(Static):
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(markup=False, id=id)
+        self.text = ""
+
+    def say(self, message: object, tone: Tone = "plain") -> None:
+        text = f"{_SIGNS[tone]}{message}"
+        if text != self.text:
+            self.text = text
+            self.set_classes(f"-{tone}")
+            self.update(text)
+
+    def fail(self, error: Exception) -> None:
+        self.say(error, "error")
