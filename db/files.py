@@ -1,0 +1,75 @@
+"""Pictures, models and PDFs, each named by the hash of its content.
+
+A file is on disk before the row that names it is committed, so a crash can leave a spare file but
+never a row without one. No name comes from a user's text.
+"""
+
+import errno
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from db.errors import DISK_FULL, RecordsError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which then becomes `path` whole, or is removed."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise RecordsError(DISK_FULL.format(place=path.parent)) from error
+        raise RecordsError(
+            f"{path} cannot be written: {error.strerror or error}. "
+            "Check the folder, and close any program that has the file open."
+        ) from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+class FileStore:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def put(self, folder: str, suffix: str, content: bytes) -> str:
+        """Store `content` durably, and return the name to record."""
+        name = f"{folder}/{hashlib.sha256(content).hexdigest()}{suffix}"
+        write_whole(self.root / name, content)
+        return name
+
+    def names(self) -> list[str]:
+        found = self.root.rglob(f"{'[0-9a-f]' * 64}.*")
+        return sorted(path.relative_to(self.root).as_posix() for path in found)
+
+    def path(self, name: str) -> Path:
+        path = self.root / name
+        if not path.is_file():
+            raise RecordsError(
+                f"{path} is missing. Restore it from a backup or, if stations share a database, "
+                "give them all the same files folder."
+            )
+        return path
+
+    def read(self, name: str) -> bytes:
+        """The content, checked against the hash in its name."""
+        content = self.path(name).read_bytes()
+        if hashlib.sha256(content).hexdigest() != PurePosixPath(name).stem:
+            raise RecordsError(
+                f"{self.root / name} has changed since it was stored. Restore it from a backup."
+            )
+        return content

@@ -1,0 +1,49 @@
+"""Where a home folder's records are: beside it, unless its `database.toml` says otherwise.
+
+That file stands apart from other settings because it may hold a password, and stays out of backups.
+"""
+
+from pathlib import Path
+
+import tomli
+import tomli_w
+
+from db.database import Database
+from db.errors import RecordsError
+from db.files import FileStore, replacing
+
+DATABASE_FILE = "database.toml"
+SQLITE_FILE = "records.sqlite"
+FILES_FOLDER = "files"
+
+
+def _read(path: Path) -> dict[str, str]:
+    try:
+        settings = tomli.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+    except (tomli.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise RecordsError(f"{path} is not valid TOML: {error}. Correct that line.") from error
+    if settings.pop("format", 1) != 1:
+        raise RecordsError(f"{path} is from a newer release. Upgrade Seedstation.")
+    for key, value in settings.items():
+        if key not in ("url", "files") or not isinstance(value, str):
+            raise RecordsError(
+                f"{path}: unknown key or wrong value at '{key}'. It takes the texts url and files."
+            )
+    return settings
+
+
+def open_store(home: Path) -> tuple[Database, FileStore]:
+    where = _read(home / DATABASE_FILE)
+    home.mkdir(parents=True, exist_ok=True)
+    files = FileStore(home / Path(where.get("files") or FILES_FOLDER).expanduser())
+    return Database(where.get("url") or home / SQLITE_FILE), files
+
+
+def use_database(home: Path, url: str = "", files: Path | None = None) -> None:
+    """Point a home at a PostgreSQL database that answers, or back at its own file. No record is moved."""
+    if url:
+        Database(url).close()
+    with replacing(home / DATABASE_FILE) as draft:
+        draft.touch(0o600)
+        settings = {"format": 1, "url": url, "files": str(files.absolute()) if files else ""}
+        draft.write_text(tomli_w.dumps(settings), encoding="utf-8")

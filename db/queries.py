@@ -1,0 +1,76 @@
+"""Queries over a lot's trays and kernels, and the upkeep of their counts."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, case, func, select
+from sqlalchemy.orm import Session
+
+from db.tables import COUNTS, Kernel, Lot, Tray
+
+_CONDITION = (Tray.model_id, Tray.mode, Tray.station, Tray.day, Tray.check_id)
+
+
+def counted_trays(lot: Lot) -> ColumnElement[bool]:
+    return (Tray.lot_id == lot.id) & Tray.void_reason.is_(None)
+
+
+def select_kernels(lot: Lot, *columns: Any) -> "Select[Any]":
+    """`columns` for each kernel of the trays that count, in the order of screening."""
+    query = select(*columns).select_from(Tray).join(Kernel).where(counted_trays(lot))
+    return query.order_by(Tray.number, Kernel.number)
+
+
+def _count(*tests: ColumnElement[bool]) -> ColumnElement[Any]:
+    both = tests[0] if len(tests) == 1 else tests[0] & tests[1]
+    return func.sum(case((both, 1), else_=0))
+
+
+_FLAG, _SPOT = Kernel.review == "flag", Kernel.review == "spot_check"
+_DECIDED, _WEEDY = Kernel.decision.is_not(None), Kernel.decision == "weedy"
+_TALLIES = {
+    "seeds": func.sum(Kernel.seeds),
+    "flagged": _count(_FLAG),
+    "unknown": _count(_FLAG, Kernel.label == "unknown"),
+    "unreadable": _count(Kernel.review == "unreadable"),
+    "spot_checks": _count(_SPOT),
+    "waiting": _count(Kernel.review.is_not(None), Kernel.decision.is_(None)),
+    "confirmed": func.sum(Kernel.weedy_seeds),
+    "others": _count(Kernel.decision == "other"),
+    "flags_decided": _count(_FLAG, _DECIDED),
+    "flags_confirmed": _count(_FLAG, _WEEDY),
+    "spots_decided": _count(_SPOT, _DECIDED),
+    "spots_confirmed": _count(_SPOT, _WEEDY),
+}
+_TALLY = select(*_TALLIES.values())
+
+
+def recount(session: Session, lot: Lot, tray: Tray) -> None:
+    """Count a tray's kernels again, and carry the difference to its lot."""
+    for name, total in zip(
+        _TALLIES, session.execute(_TALLY.where(Kernel.tray_id == tray.id)).one(), strict=True
+    ):
+        setattr(lot, name, getattr(lot, name) + (total or 0) - getattr(tray, name))
+        setattr(tray, name, total or 0)
+
+
+def count_in(session: Session, lot: Lot, tray: Tray) -> None:
+    """Add a newly stored tray to its lot."""
+    recount(session, lot, tray)
+    lot.trays += 1
+    lot.fragments += tray.fragments
+    condition = [tray.model_id, tray.mode, tray.station, tray.day.isoformat(), tray.check_id]
+    if condition not in lot.conditions:
+        lot.conditions = [*lot.conditions, condition]
+
+
+def count_out(session: Session, lot: Lot, tray: Tray) -> None:
+    """Take a newly void tray out of its lot."""
+    for name in COUNTS:
+        setattr(lot, name, getattr(lot, name) - getattr(tray, name))
+    lot.trays -= 1
+    lot.conditions = [
+        [model_id, mode, station, day.isoformat(), check_id]
+        for model_id, mode, station, day, check_id in session.execute(
+            select(*_CONDITION).where(counted_trays(lot)).distinct()
+        )
+    ]

@@ -1,0 +1,269 @@
+"""The station's tables. A change here needs a migration in `migrations/versions`."""
+
+from datetime import date, datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from db.base import Base, now
+
+# Until a lot's own thousand-seed weight is known, progress assumes that of ordinary paddy.
+USUAL_TSW_G = 25.0
+
+
+class Counts:
+    """Running counts, so that listing lots never reads a kernel. A lot's leave out its void trays."""
+
+    seeds: Mapped[int] = mapped_column(default=0)
+    fragments: Mapped[int] = mapped_column(default=0)
+    flagged: Mapped[int] = mapped_column(default=0)
+    unknown: Mapped[int] = mapped_column(default=0)
+    unreadable: Mapped[int] = mapped_column(default=0)
+    spot_checks: Mapped[int] = mapped_column(default=0)
+    waiting: Mapped[int] = mapped_column(default=0)
+    confirmed: Mapped[int] = mapped_column(default=0)
+    others: Mapped[int] = mapped_column(default=0)
+    flags_decided: Mapped[int] = mapped_column(default=0)
+    flags_confirmed: Mapped[int] = mapped_column(default=0)
+    spots_decided: Mapped[int] = mapped_column(default=0)
+    spots_confirmed: Mapped[int] = mapped_column(default=0)
+
+
+COUNTS = tuple(Counts.__annotations__)
+
+
+class Lot(Counts, Base):
+    __tablename__ = "lots"
+
+    name: Mapped[str]
+    # The name with its letter case folded, so that `l7` resumes `L7`.
+    key: Mapped[str] = mapped_column(unique=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    mass_g: Mapped[float | None]
+    # The least mass on record since screening began. A later correction never allows more weedy seeds.
+    fixed_mass_g: Mapped[float | None]
+    tsw_g: Mapped[float | None]
+    scheme: Mapped[str]
+    # The scheme as it stood when it was chosen, whatever becomes of its file.
+    scheme_terms: Mapped[dict[str, Any]]
+    seed_class: Mapped[str] = mapped_column(default="")
+    variety: Mapped[str] = mapped_column(default="")
+    grower: Mapped[str] = mapped_column(default="")
+    customer: Mapped[str] = mapped_column(default="")
+    contact: Mapped[str] = mapped_column(default="")
+    received_on: Mapped[date | None]
+    sampled_on: Mapped[date | None]
+    sampled_by: Mapped[str] = mapped_column(default="")
+    condition: Mapped[str] = mapped_column(default="")
+    remarks: Mapped[str] = mapped_column(default="")
+    simulated: Mapped[bool] = mapped_column(default=False)
+    trays: Mapped[int] = mapped_column(default=0)
+    # Each distinct [model id, mode, station, day, check id] among the trays that count.
+    conditions: Mapped[list[Any]] = mapped_column(default=list)
+    # Set while an issued report freezes the lot.
+    report_number: Mapped[str | None]
+    # Why the lot was reopened after its last report.
+    amendment_reason: Mapped[str] = mapped_column(default="")
+
+    @property
+    def expected_seeds(self) -> int:
+        return round(1000 * (self.mass_g or 0) / (self.tsw_g or USUAL_TSW_G))
+
+    @property
+    def tested_on(self) -> date:
+        """The last day of screening, or else the day of registration."""
+        days = [date.fromisoformat(condition[3]) for condition in self.conditions]
+        return max(days, default=self.created_at.astimezone().date())
+
+    @property
+    def progress(self) -> float:
+        """The share of the weighed sample that has been screened, from 0 to 1."""
+        return min(1.0, self.seeds / self.expected_seeds) if self.expected_seeds else 0.0
+
+
+class StoredModel(Base):
+    __tablename__ = "models"
+
+    sha256: Mapped[str] = mapped_column(unique=True)
+    file: Mapped[str]
+    summary: Mapped[str]
+    threshold: Mapped[float]
+    simulated: Mapped[bool]
+
+
+class FeatureSet(Base):
+    __tablename__ = "feature_sets"
+
+    sha256: Mapped[str] = mapped_column(unique=True)
+    names: Mapped[list[Any]]
+    units: Mapped[list[Any]]
+
+
+class Check(Base):
+    """A daily check of one station. Each reading has a name, value, target, tolerance and unit."""
+
+    __tablename__ = "checks"
+
+    station: Mapped[str]
+    day: Mapped[date] = mapped_column(index=True)
+    at: Mapped[datetime] = mapped_column(default=now)
+    person: Mapped[str]
+    simulated: Mapped[bool]
+    passed: Mapped[bool]
+    readings: Mapped[list[Any]]
+    faults: Mapped[list[Any]]
+
+
+class Tray(Counts, Base):
+    """One picture of a lot: a holder of wells (mode `tray`) or loose seeds (mode `bulk`)."""
+
+    __tablename__ = "trays"
+    __table_args__ = (UniqueConstraint("lot_id", "number"), Index(None, "lot_id", "sha256"))
+
+    lot_id: Mapped[int] = mapped_column(ForeignKey("lots.id"))
+    number: Mapped[int]
+    mode: Mapped[str]
+    source: Mapped[str]
+    sha256: Mapped[str]
+    station: Mapped[str]
+    day: Mapped[date]
+    at: Mapped[datetime] = mapped_column(default=now)
+    person: Mapped[str]
+    model_id: Mapped[int | None] = mapped_column(ForeignKey("models.id"))
+    # The station's last check that day before this tray.
+    check_id: Mapped[int | None] = mapped_column(ForeignKey("checks.id"))
+    feature_set_id: Mapped[int] = mapped_column(ForeignKey("feature_sets.id"))
+    setup: Mapped[dict[str, Any]]
+    notes: Mapped[list[Any]]
+    width_px: Mapped[int]
+    height_px: Mapped[int]
+    mm_per_px: Mapped[float | None]
+    seed_area_px: Mapped[float]
+    picture_file: Mapped[str]
+    crops_file: Mapped[str]
+    void_reason: Mapped[str | None]
+
+
+class Kernel(Base):
+    """One object of a picture. The model's view and the analyst's decision are kept apart."""
+
+    __tablename__ = "kernels"
+    __table_args__ = (
+        UniqueConstraint("tray_id", "number"),
+        Index(
+            "ix_kernels_in_review",
+            "tray_id",
+            sqlite_where=text("review IS NOT NULL"),
+            postgresql_where=text("review IS NOT NULL"),
+        ),
+    )
+
+    tray_id: Mapped[int] = mapped_column(ForeignKey("trays.id"))
+    number: Mapped[int]
+    place: Mapped[str]
+    status: Mapped[str]
+    seeds: Mapped[int]
+    x: Mapped[float]
+    y: Mapped[float]
+    left: Mapped[int]
+    top: Mapped[int]
+    width: Mapped[int]
+    height: Mapped[int]
+    area_px: Mapped[float]
+    length_px: Mapped[float]
+    width_px: Mapped[float]
+    red: Mapped[float]
+    green: Mapped[float]
+    blue: Mapped[float]
+    label: Mapped[str | None]
+    probability: Mapped[float | None]
+    # Distance from the rest of the lot, when there is no model.
+    oddness: Mapped[float | None]
+    # Why an analyst must look: `flag`, `unreadable` or `spot_check`.
+    review: Mapped[str | None]
+    aside_number: Mapped[int | None]
+    decision: Mapped[str | None]
+    weedy_seeds: Mapped[int] = mapped_column(default=0)
+    # Little-endian float32, in the order of the tray's feature set.
+    features: Mapped[bytes] = mapped_column(deferred=True)
+
+
+class Decision(Base):
+    """Each step of a review, with what it replaced, so that it can be undone."""
+
+    __tablename__ = "decisions"
+
+    lot_id: Mapped[int] = mapped_column(ForeignKey("lots.id"), index=True)
+    kernel_id: Mapped[int] = mapped_column(ForeignKey("kernels.id"))
+    at: Mapped[datetime] = mapped_column(default=now)
+    person: Mapped[str]
+    decision: Mapped[str]
+    before: Mapped[dict[str, Any]]
+    undone: Mapped[bool] = mapped_column(default=False)
+
+
+class Validation(Base):
+    """A model's counts on the lab's known seeds. The latest for a model and mode holds."""
+
+    __tablename__ = "validations"
+
+    model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
+    mode: Mapped[str]
+    at: Mapped[datetime] = mapped_column(default=now)
+    person: Mapped[str]
+    source: Mapped[str]
+    simulated: Mapped[bool]
+    weedy: Mapped[int]
+    weedy_flagged: Mapped[int]
+    cultivated: Mapped[int]
+    cultivated_flagged: Mapped[int]
+    accepted: Mapped[bool]
+
+    @property
+    def sensitivity(self) -> float:
+        return self.weedy_flagged / self.weedy
+
+
+class ConfirmedScheme(Base):
+    """The lab's word that a scheme's limits, exactly as hashed, are those in force."""
+
+    __tablename__ = "confirmed_schemes"
+
+    sha256: Mapped[str] = mapped_column(unique=True)
+    terms: Mapped[dict[str, Any]]
+    at: Mapped[datetime] = mapped_column(default=now)
+    person: Mapped[str]
+
+
+class Report(Base):
+    """An issued report. The database refuses to change or delete one."""
+
+    __tablename__ = "reports"
+
+    number: Mapped[str] = mapped_column(unique=True)
+    lot_id: Mapped[int] = mapped_column(ForeignKey("lots.id"), index=True)
+    at: Mapped[datetime]
+    signer: Mapped[str]
+    verdict: Mapped[str]
+    allowed: Mapped[int | None]
+    sensitivity: Mapped[float | None]
+    supersedes: Mapped[str | None]
+    sha256: Mapped[str] = mapped_column(index=True)
+    file: Mapped[str]
+    # Every fact that the PDF states.
+    facts: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+
+
+class AuditEntry(Base):
+    """Who did what. The database refuses to change or delete a row, and each hashes the one before."""
+
+    __tablename__ = "audit"
+
+    at: Mapped[datetime]
+    person: Mapped[str]
+    station: Mapped[str]
+    action: Mapped[str]
+    lot: Mapped[str] = mapped_column(index=True)
+    details: Mapped[dict[str, Any]]
+    sha256: Mapped[str]

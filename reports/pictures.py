@@ -1,0 +1,37 @@
+"""Pictures on a page."""
+
+import io
+from pathlib import Path
+
+from PIL import Image as Pillow
+from PIL import ImageOps
+from reportlab.platypus import Image
+
+from reports.errors import ReportError
+
+_LOGO_PX = 900
+
+
+def read_logo(path: Path) -> bytes:
+    """As a PNG no larger than print needs."""
+    try:
+        with Pillow.open(path) as logo:
+            logo.thumbnail((_LOGO_PX, _LOGO_PX))
+            small = io.BytesIO()
+            ImageOps.exif_transpose(logo).convert("RGBA").save(small, "PNG")
+    except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError) as error:
+        raise ReportError(
+            f"The logo {path} cannot be read as a picture. Choose a PNG or JPEG file."
+        ) from error
+    return small.getvalue()
+
+
+def size_px(content: bytes) -> tuple[int, int]:
+    return Pillow.open(io.BytesIO(content)).size
+
+
+def picture(content: bytes, most_width: float, most_height: float) -> Image:
+    """A PNG or JPEG, as large as fits in so many points."""
+    width_px, height_px = size_px(content)
+    scale = min(most_width / width_px, most_height / height_px)
+    return Image(io.BytesIO(content), width_px * scale, height_px * scale)

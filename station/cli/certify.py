@@ -1,0 +1,138 @@
+"""`schemes`, `validate`, `issue`, `amend`, `verify` and `batch-report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from station.cli import lot_options as o
+from station.cli.options import HolderName, ModelFile, Scale, holder_named
+from station.core.console.output import Problems, progress_bar, say
+
+app = typer.Typer()
+
+Pdf = Annotated[
+    Path | None, o.text_option("FILE.pdf", "Else in the home folder's reports.", "-o", "--output")
+]
+
+
+@app.command(epilog="Example: seedstation schemes --confirm philippines")
+def schemes(
+    confirm: Annotated[
+        o.Text, o.text_option("NAME", "State that these limits are those in force.", "--confirm")
+    ] = None,
+    person: o.Person = None,
+) -> None:
+    """List the certification schemes. No verdict is given on one until the lab confirms its limits."""
+    from fixtures.schemes import list_schemes
+    from station.inspection.verdict import confirm_scheme, describe_limits, is_confirmed
+
+    with o.records_for(person) as records:
+        if confirm:
+            confirm_scheme(records, confirm)
+        for name, scheme in list_schemes(records.home).items():
+            terms = scheme.model_dump(mode="json")
+            print(f"{name}: {'confirmed' if is_confirmed(records, terms) else 'NOT confirmed'}")
+            print(f"  {scheme.title}; {describe_limits(terms)}\n  Source: {scheme.source}. {scheme.status}")
+        say(f"A lab's own schemes go in {records.home / 'schemes'}.")
+
+
+@app.command(epilog="Example: seedstation validate lab.model known-seeds/ --holder default")
+def validate(
+    model_file: ModelFile,
+    data: Annotated[
+        Path, typer.Argument(metavar="DATA", help="A folder with sub-folders weedy and cultivated.")
+    ],
+    weedy: o.WeedyClasses = "",
+    holder: HolderName = None,
+    mm_per_px: Scale = None,
+    person: o.Person = None,
+) -> None:
+    """Validate a model on the lab's known seeds, and record its sensitivity.
+
+    Photograph at least 59 weedy and 59 cultivated seeds that the model has never seen, just as lots are
+    photographed. With --holder this validates tray mode; without, bulk mode.
+    """
+    from station.core.model import load_model
+    from station.inspection.validation import describe_validation, validate_model
+
+    problems, model, shape = Problems(), load_model(model_file), holder_named(holder)
+    say(f"Model: {model.summary}")
+    with o.records_for(person) as records:
+        with progress_bar() as on_progress:
+            result = validate_model(
+                records, model, data, o.comma_list(weedy), shape, mm_per_px, problems, on_progress
+            )
+        print(describe_validation(result))
+    if problems.count or not result.accepted:
+        raise typer.Exit(1)
+
+
+@app.command(epilog="Example: seedstation issue L7 --signer 'A. Name' -o L7.pdf")
+def issue(
+    lot: o.LotName,
+    signer: Annotated[str, o.text_option("NAME", "The person who authorises the report.", "--signer")],
+    output: Pdf = None,
+    without_verdict: Annotated[
+        bool, typer.Option("--no-verdict", help="Issue it even if it has no verdict.")
+    ] = False,
+    person: o.Person = None,
+) -> None:
+    """Number, sign and freeze a lot's report."""
+    from station.inspection.issuing import issue_report, write_report
+
+    with o.records_for(person) as records:
+        report = issue_report(records, lot, signer, without_verdict)
+        replaces = f" It supersedes report {report.supersedes}." if report.supersedes else ""
+        say(f"Issued report {report.number}; verdict: {report.verdict}.{replaces}")
+        print(write_report(records, lot, output))
+
+
+@app.command(epilog="Example: seedstation amend L7 --reason 'Variety was misspelt'")
+def amend(lot: o.LotName, reason: o.Reason, person: o.Person = None) -> None:
+    """Reopen an issued lot. Correct it and `issue` again: that supersedes the old report, and both stay."""
+    from station.inspection.issuing import amend_report
+
+    with o.records_for(person) as records:
+        number = amend_report(records, lot, reason)
+    say(f"Lot {lot} is open again. Report {number} holds until `seedstation issue` supersedes it.")
+
+
+@app.command(epilog="Example: seedstation verify L7.pdf")
+def verify(
+    pdfs: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE.pdf]...", help="With none, all the records.")
+    ] = None,
+) -> None:
+    """Tell whether a PDF is the report issued, and still holds. Exit status 1 if not."""
+    from station.inspection.verifying import verify_pdf, verify_records
+
+    with o.records_for() as records:
+        if pdfs:
+            findings = [verify_pdf(records, path) for path in pdfs]
+            print("\n".join(finding.message for finding in findings))
+            good = all(finding.state == "current" for finding in findings)
+        else:
+            with progress_bar() as on_progress:
+                soundness = verify_records(records, on_progress)
+            print(soundness)
+            good = not soundness.faults
+    raise typer.Exit(0 if good else 1)
+
+
+@app.command(epilog="Example: seedstation batch-report --from 2026-01-01 --to 2026-03-31 -o q1.pdf")
+def batch_report(
+    lots: o.LotNames = None,
+    since: o.Since = None,
+    until: o.Until = None,
+    grower: o.Grower = None,
+    variety: o.Variety = None,
+    output: Pdf = None,
+    person: o.Person = None,
+) -> None:
+    """Write the QA report on many lots: verdicts, growers, review and control charts."""
+    from station.inspection.quality import write_batch_report
+
+    selection = o.selection_of(lots, since, until, grower, variety)
+    with o.records_for(person) as records:
+        print(write_batch_report(records, selection, output))

@@ -1,0 +1,47 @@
+"""`demo`: whole lots on the simulated camera."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from station.cli import lot_options as o
+from station.core.console.output import Problems, progress_bar, say
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: seedstation demo --headless")
+def demo(
+    headless: Annotated[bool, typer.Option("--headless", help="Run to the PDFs with no screen.")] = False,
+    crops: Annotated[
+        Path | None,
+        o.text_option("DIR", "Lay real seeds: single-seed pictures, a sub-folder for each class.", "--crops"),
+    ] = None,
+    weedy: o.WeedyClasses = "",
+) -> None:
+    """Try the station on a simulated camera. Its records are kept apart from the lab's."""
+    say("The first run compiles the measuring code, which takes about a minute.")
+    from station.inspection.demo import prepare_demo, run_demo
+    from station.inspection.issuing import write_report
+    from station.inspection.verdict import standings
+
+    problems = Problems()
+    with progress_bar() as on_progress:
+        prepared = prepare_demo(on_progress, crops, o.comma_list(weedy), problems)
+    say(f"Model: {prepared.model.summary}")
+    with prepared.records as records:
+        if headless or not (sys.stdin.isatty() and sys.stdout.isatty()):
+            with progress_bar() as on_progress:
+                pdfs = run_demo(prepared, on_progress)
+        else:
+            from station.cli.screen import open_demo
+
+            open_demo(prepared, crops)
+            pdfs = [write_report(records, prepared.lot)]
+        for stands in reversed(standings(records)):
+            say(o.describe_standing(stands))
+    say(f"To look around these records, set SEEDSTATION_HOME to {records.home}")
+    print(*pdfs, sep="\n")
+    problems.exit_if_any()

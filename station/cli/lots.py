@@ -1,0 +1,199 @@
+"""`inspect`, `lots`, `report` and `lot`: from pictures to a stored lot and its PDF."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from station.cli import lot_options as o
+from station.cli.options import HolderName, Paths, Scale, holder_named
+from station.core.console.output import Problems, progress_bar, say
+
+app = typer.Typer()
+lot_app = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    lot_app, name="lot", help="Register, correct or show one lot.", epilog="Example: seedstation lot show L7"
+)
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@app.command(epilog="Example: seedstation inspect trays/ --lot L7 --mass-g 500.3 --model lab.model")
+def inspect(
+    paths: Paths,
+    lot: Annotated[str, o.text_option("ID", "The lot to start or resume.", "--lot")],
+    mass_g: o.Mass = None,
+    model: Annotated[
+        Path | None, o.text_option("MODEL", "Without one, the lot's oddest seeds are flagged.", "--model")
+    ] = None,
+    scheme: o.SchemeName = None,
+    holder: HolderName = None,
+    mm_per_px: Scale = None,
+    seed_class: o.SeedClass = None,
+    tsw_g: o.SeedWeight = None,
+    variety: o.Variety = None,
+    grower: o.Grower = None,
+    customer: o.Customer = None,
+    contact: o.Contact = None,
+    received_on: o.Received = None,
+    allow_repeats: Annotated[
+        bool,
+        typer.Option(
+            "--allow-repeats", help="Also count a picture that looks like an earlier tray, or was made void."
+        ),
+    ] = False,
+    person: o.Person = None,
+) -> None:
+    """Screen pictures into a lot. Run again, it resumes, and counts no picture twice."""
+    details = o.details_given(locals())
+    from station.core.model import load_model
+    from station.core.pictures import find_pictures
+    from station.inspection.folders import screen_files
+    from station.inspection.lots import has_mass, open_lot
+    from station.inspection.trays import Screener
+    from station.inspection.verdict import standing
+
+    problems = Problems()
+    loaded, shape = load_model(model) if model else None, holder_named(holder)
+    say(
+        f"Model: {loaded.summary}"
+        if loaded
+        else "No model: the seeds least like the rest of the lot go to review."
+    )
+    with o.records_for(person) as records:
+        if not details.get("mass_g") and not has_mass(records, lot):
+            raise typer.BadParameter(
+                "weigh the sample before screening, and give its mass.", param_hint="--mass-g"
+            )
+        if found := find_pictures(paths, problems):
+            open_lot(records, lot, **details)
+            screener = Screener(records, lot, loaded, shape, mm_per_px)
+            try:
+                with progress_bar() as on_progress:
+                    outcome = screen_files(screener, found, allow_repeats, problems, on_progress)
+            except KeyboardInterrupt:
+                say("Stopped. The pictures stored so far are safe; the same command resumes.")
+                raise typer.Exit(130) from None
+            say(outcome)
+            say(o.describe_standing(standing(records, lot)))
+    problems.exit_if_any()
+
+
+@app.command(epilog="Example: seedstation lots --json")
+def lots(
+    search: Annotated[
+        str, typer.Argument(metavar="[WORDS]", help="In the name, variety, grower or customer.")
+    ] = "",
+    as_json: AsJson = False,
+) -> None:
+    """List the lots, newest first."""
+    from station.inspection.verdict import standings
+
+    with o.records_for() as records:
+        rows = [each.as_row() for each in standings(records, search)]
+    if as_json:
+        print(json.dumps(rows, indent=1, default=str))
+    elif rows:
+        header = [
+            "lot",
+            "kernels",
+            "flagged",
+            "confirmed",
+            "verdict",
+            "waiting",
+            "report",
+            "variety",
+            "grower",
+        ]
+        marks = (["simulated" * bool(row["simulated"])] for row in rows)
+        o.print_columns([[*header, ""], *([row[key] for key in header] + next(marks) for row in rows)])
+    else:
+        say("No lot matches." if search else "There are no lots yet. `seedstation inspect` starts one.")
+
+
+@app.command(epilog="Example: seedstation report L7 -o L7.pdf")
+def report(
+    lot: o.LotName,
+    output: Annotated[
+        Path | None, o.text_option("FILE.pdf", "Else in the home folder's reports.", "-o", "--output")
+    ] = None,
+    number: Annotated[o.Text, o.text_option("NUMBER", "An earlier, superseded report.", "--number")] = None,
+    to_printer: Annotated[bool, typer.Option("--print", help="Send it to the printer too.")] = False,
+) -> None:
+    """Write a lot's PDF: the issued report if there is one, else a marked draft."""
+    from station.inspection.issuing import print_pdf, write_report
+
+    with o.records_for() as records:
+        path = write_report(records, lot, output, number)
+        print(path)
+        if to_printer:
+            print_pdf(records, path)
+            say("Sent to the printer.")
+
+
+@lot_app.command(
+    "new", help="Register a lot.", epilog="Example: seedstation lot new L7 --mass-g 500.3 --class certified"
+)
+@lot_app.command(
+    "edit",
+    help='Enter or correct a lot\'s details. "" clears one.',
+    epilog="Example: seedstation lot edit L7 --class registered --reason 'Wrong tag read'",
+)
+def enter(
+    context: typer.Context,
+    lot: o.LotName,
+    mass_g: o.Mass = None,
+    tsw_g: o.SeedWeight = None,
+    scheme: o.SchemeName = None,
+    seed_class: o.SeedClass = None,
+    variety: o.Variety = None,
+    grower: o.Grower = None,
+    customer: o.Customer = None,
+    contact: o.Contact = None,
+    received_on: o.Received = None,
+    sampled_on: Annotated[o.Text, o.text_option("DATE", "When the lot was sampled.", "--sampled")] = None,
+    sampled_by: Annotated[o.Text, o.text_option("TEXT", "Who sampled it, and how.", "--sampled-by")] = None,
+    condition: Annotated[
+        o.Text, o.text_option("TEXT", "The sample's state on receipt.", "--condition")
+    ] = None,
+    remarks: Annotated[
+        o.Text, o.text_option("TEXT", "Departures from the method, and the like.", "--remarks")
+    ] = None,
+    reason: o.Reason = "",
+    person: o.Person = None,
+) -> None:
+    details = o.details_given(locals())
+    from station.inspection.lots import edit_lot, open_lot
+    from station.inspection.verdict import standing
+
+    with o.records_for(person) as records:
+        if context.info_name == "new":
+            open_lot(records, lot, **details)
+        else:
+            edit_lot(records, lot, reason, **details)
+        say(o.describe_standing(standing(records, lot)))
+
+
+@lot_app.command(epilog="Example: seedstation lot show L7")
+def show(lot: o.LotName, as_json: AsJson = False) -> None:
+    """Show a lot's details, sizes, verdict and reports, and what is left to do."""
+    from station.inspection.details import DETAILS, shown
+    from station.inspection.lots import list_reports
+    from station.inspection.sizes import describe_sizes
+    from station.inspection.verdict import standing
+
+    with o.records_for() as records:
+        stands, reports = standing(records, lot), list_reports(records, lot)
+        sizes = describe_sizes(records, stands.lot)
+    if as_json:
+        more = {"todo": stands.todo, "sizes": dict(sizes), "reports": [each.number for each in reports]}
+        print(json.dumps(stands.as_row(bound=True) | more, indent=1, default=str))
+        return
+    print(o.describe_standing(stands), end="\n\n")
+    rows = [(label, shown(getattr(stands.lot, key))) for key, label in DETAILS.items()]
+    issued = [
+        (f"Report {each.number}", f"{each.verdict}; {each.signer}, {each.at.astimezone():%Y-%m-%d}")
+        for each in reports
+    ]
+    o.print_columns(row for row in (*rows, *sizes, *issued) if row[1])

@@ -1,0 +1,174 @@
+"""`review`, `decide`, `set-aside`, `undo`, `trays` and `void`: the analyst's work, without the screen."""
+
+import re
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from station.cli import lot_options as o
+from station.core.console.output import say, write_rows
+
+if TYPE_CHECKING:
+    from station.inspection.decisions import Suspect
+    from station.inspection.records import Records
+
+app = typer.Typer()
+
+Seeds = Annotated[
+    list[str], typer.Argument(metavar="SEED...", help="As `review` lists them (3:12), or by well (3:well7).")
+]
+
+
+class Choice(str, Enum):
+    weedy = "weedy"
+    cultivated = "cultivated"
+    other = "other"
+
+
+def _named(records: "Records", lot: str, seeds: list[str]) -> list["Suspect"]:
+    """All are looked up before any is changed, so a slip in one changes none."""
+    from station.inspection.decisions import find_seed
+
+    parts = [re.fullmatch(r"(\d{1,7}):(.{1,9})", seed) for seed in seeds]
+    if None in parts:
+        raise typer.BadParameter(
+            f"'{seeds[parts.index(None)]}' is not TRAY:OBJECT, such as 3:12.", param_hint="SEED"
+        )
+    return [find_seed(records, lot, int(part[1]), part[2]) for part in parts if part]
+
+
+def _say_standing(records: "Records", lot: str) -> None:
+    from station.inspection.verdict import standing
+
+    say(standing(records, lot).summary)
+
+
+@app.command(epilog="Example: seedstation review L7 --pictures suspects/")
+def review(
+    lot: o.LotName,
+    decided: Annotated[bool, typer.Option("--all", help="Also those that are decided.")] = False,
+    pictures: Annotated[
+        Path | None, o.text_option("DIR", "Write each seed's picture and place here.", "--pictures")
+    ] = None,
+) -> None:
+    """List the seeds that wait for an analyst, as CSV. Spot checks are mixed in, unmarked."""
+    from station.inspection.decisions import queue
+
+    with o.records_for() as records:
+        suspects = queue(records, lot, decided=decided)
+        write_rows([["seed", "tray", "place", "x", "y", "unreadable", "set_aside", "decision"]])
+        for seed in suspects:
+            x, y = map(round, seed.centroid)
+            name = f"{seed.tray}:{seed.number}"
+            write_rows(
+                [[name, seed.tray, seed.place, x, y, seed.unreadable, seed.aside_number, seed.decision]]
+            )
+            if pictures:
+                from station.inspection.review import write_pictures
+
+                write_pictures(records, seed, pictures)
+
+
+@app.command(epilog="Example: seedstation decide L7 cultivated 3:12 3:14 8:well2")
+def decide(
+    lot: o.LotName,
+    decision: Annotated[
+        Choice, typer.Argument(case_sensitive=False, help="`other` is another species, or matter.")
+    ],
+    seeds: Seeds,
+    count: Annotated[int, typer.Option(min=1, help="How many seeds of a clump are weedy.")] = 1,
+    person: o.Person = None,
+) -> None:
+    """Record the analyst's decision on seeds, flagged or not. Only weedy ones count."""
+    from station.inspection import decisions
+
+    with o.records_for(person) as records:
+        for seed in _named(records, lot, seeds):
+            decisions.decide(records, seed.id, decision.value, count)
+        _say_standing(records, lot)
+
+
+@app.command(epilog="Example: seedstation set-aside L7 3:12")
+def set_aside(lot: o.LotName, seeds: Seeds, person: o.Person = None) -> None:
+    """Give seeds holder numbers, so that their tray can be emptied before they are decided."""
+    from station.inspection import decisions
+
+    with o.records_for(person) as records:
+        for seed in _named(records, lot, seeds):
+            print(f"Tray {seed.tray}, {seed.place}: holder {decisions.set_aside(records, seed.id)}")
+
+
+@app.command(epilog="Example: seedstation undo L7")
+def undo(lot: o.LotName, person: o.Person = None) -> None:
+    """Take back your last decision in a lot."""
+    from station.inspection import decisions
+
+    with o.records_for(person) as records:
+        seed = decisions.undo(records, lot)
+        if seed is None:
+            say(f"{records.person} has no decision to undo in this lot.")
+            raise typer.Exit(1)
+        say(f"Seed {seed.tray}:{seed.number} ({seed.place}) is now {seed.decision or 'undecided'}.")
+        _say_standing(records, lot)
+
+
+@app.command(epilog="Example: seedstation trays L7")
+def trays(lot: o.LotName) -> None:
+    """List a lot's trays and pictures, as CSV."""
+    from station.inspection.voiding import list_trays
+
+    columns = [
+        "day",
+        "station",
+        "person",
+        "mode",
+        "seeds",
+        "fragments",
+        "flagged",
+        "unreadable",
+        "waiting",
+        "confirmed",
+    ]
+    with o.records_for() as records:
+        write_rows([["tray", "file", *columns, "void", "notes"]])
+        for tray in list_trays(records, lot):
+            void = "" if tray.void_reason is None else tray.void_reason or "yes"
+            write_rows(
+                [
+                    [
+                        tray.number,
+                        tray.source,
+                        *(getattr(tray, key) for key in columns),
+                        void,
+                        " ".join(tray.notes),
+                    ]
+                ]
+            )
+
+
+@app.command(epilog="Example: seedstation void L7 12 40-45 --reason 'Lamp was off'")
+def void(
+    lot: o.LotName,
+    numbers: Annotated[
+        list[str] | None, typer.Argument(metavar="[TRAY]...", help="Numbers or ranges; else the last.")
+    ] = None,
+    reason: o.Reason = "",
+    person: o.Person = None,
+) -> None:
+    """Take trays out of a lot's counts. They stay on file."""
+    from station.inspection.voiding import void_trays
+
+    chosen: list[int | None] = [] if numbers else [None]
+    for text in numbers or ():
+        ends = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", text)
+        if not ends or int(ends[1]) > int(ends[2] or ends[1]):
+            raise typer.BadParameter(
+                f"'{text}' is not a tray's number or a range such as 40-45.", param_hint="TRAY"
+            )
+        chosen += range(int(ends[1]), int(ends[2] or ends[1]) + 1)
+    with o.records_for(person) as records:
+        voided = void_trays(records, lot, chosen, reason)
+        say(f"Trays made void: {', '.join(str(tray.number) for tray in voided)}.")
+        _say_standing(records, lot)

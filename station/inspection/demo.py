@@ -1,0 +1,235 @@
+"""A whole lab on the simulated camera, with records of its own."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from fixtures.holders import Holder, load_holder
+from fixtures.schemes import Scheme
+from fixtures.simulator.pouring import POURED_PX_PER_MM, simulate_pour
+from fixtures.simulator.scene import Scene, render
+from fixtures.simulator.seeds import PX_PER_MM, Cutout, draw_seed
+from fixtures.simulator.trays import lay_trays
+from fixtures.toml_files import save_toml
+from station.camera.simulated import SimulatedCamera, cut_seeds
+from station.core.arrays import Array, Bools
+from station.core.batch import OnProgress, no_progress, refuse
+from station.core.errors import DataError
+from station.core.home import station_home
+from station.core.learning.dataset import Samples
+from station.core.learning.training import train
+from station.core.measuring import measure
+from station.core.model import Model
+from station.core.scores import CULTIVATED, WEEDY
+from station.inspection import review
+from station.inspection.backups import DEMO_FOLDER
+from station.inspection.checks import Reading, record_check
+from station.inspection.issuing import issue_report, write_report
+from station.inspection.lots import open_lot
+from station.inspection.quality import Selection, write_batch_report
+from station.inspection.records import Records, change_lab, open_records
+from station.inspection.trays import Screener
+from station.inspection.validation import record_validation
+from station.inspection.verdict import confirm_scheme
+
+TSW_G = 25
+LOT_SEEDS = 300
+# A real sample of 500 g is 1,334 trays, so the demo has a scheme for one of twenty.
+SCHEME = Scheme(
+    title="Demonstration scheme",
+    version="1",
+    mass_g=LOT_SEEDS * TSW_G / 1000,
+    source="Made up for the demo",
+    status="Not a real limit.",
+    limits={"registered": 1, "certified": 2},
+)
+_TRAINING_SEEDS, _VALIDATION_SEEDS = 450, 240
+_POURED_SEEDS = 1000
+_CHECKED_DAYS = 20
+_SETUP = {"camera": "Simulator", "preset": "both", "calibration": "Scale from the holder in each picture"}
+
+
+@dataclass(frozen=True)
+class Demo:
+    records: Records
+    model: Model
+    model_path: Path
+    lot: str
+    # The seeds of that lot, none of which the model has seen.
+    seeds: Sequence[Cutout]
+    real_crops: bool
+
+
+def _draw(rng: np.random.Generator, count: int, weedy: int) -> list[Cutout]:
+    return [draw_seed(rng, bool(place < weedy)) for place in rng.permutation(count)]
+
+
+def _real_seeds(
+    folder: Path, weedy: Sequence[str], on_problem: Callable[[Exception], None]
+) -> list[list[Cutout]]:
+    """Crops to train on, to validate on, and for a lot with two weedy seeds."""
+    crops = list(islice(cut_seeds(folder, (*weedy, WEEDY), on_problem=on_problem), 2000))
+    bad, good = [each for each in crops if each.weedy], [each for each in crops if not each.weedy]
+    if min(len(bad), len(good)) < 30:
+        raise DataError(
+            f"{folder} has {len(bad)} weedy and {len(good)} other seeds, and the demo needs 30 of each. "
+            "Give a folder with a sub-folder for each class, and name the weedy classes with --weedy."
+        )
+    in_lot = min(LOT_SEEDS - 2, len(good) // 3)
+    known = [each for each in crops if each not in {*bad[:2], *good[:in_lot]}]
+    cut = 2 * len(known) // 3
+    return [known[:cut], known[cut:], [*good[:5], bad[0], *good[5:in_lot], bad[1]]]
+
+
+def _truth(scene: Scene, centroids: Array) -> Bools:
+    """Whether the simulated seed nearest to each place is weedy."""
+    places = np.array([complex(seed.x_px, seed.y_px) for seed in scene.seeds])
+    nearest = np.abs((centroids @ [1, 1j])[:, None] - places).argmin(axis=1)
+    return np.array([scene.seeds[index].cutout.weedy for index in nearest])
+
+
+def _samples(scenes: Sequence[Scene], holder: Holder | None, step: str, on_progress: OnProgress) -> Samples:
+    features, labels, groups = [], [], []
+    for number, scene in enumerate(scenes):
+        on_progress(step, number, len(scenes))
+        kernels = measure(render(scene, noise_seed=number), holder=holder, simulated=True)
+        whole = kernels.readable
+        features.append(kernels.features[whole])
+        labels.append(np.where(_truth(scene, kernels.centroids[whole]), WEEDY, CULTIVATED))
+        groups += [str(number)] * int(whole.sum())
+    return Samples(
+        np.concatenate(features),
+        np.concatenate(labels),
+        np.array(groups),
+        "rgb",
+        kernels.columns,
+        simulated=True,
+    )
+
+
+def _teach(
+    records: Records,
+    training: Iterable[Scene],
+    known: Iterable[Scene],
+    holder: Holder | None,
+    on_progress: OnProgress,
+) -> Model:
+    model = train(_samples(list(training), holder, "Teaching", on_progress), on_progress=on_progress)
+    samples = _samples(list(known), holder, "Validating", on_progress)
+    record_validation(records, model, samples, "tray" if holder else "bulk", "the simulator")
+    return model
+
+
+def _check_daily(records: Records, rng: np.random.Generator) -> None:
+    """Three weeks of checks, in which the lamp slowly dims."""
+    for day in range(_CHECKED_DAYS + 1):
+        readings = [
+            Reading("Scale", rng.normal(1000 / PX_PER_MM, 0.04), 1000 / PX_PER_MM, 0.38, "µm per pixel"),
+            Reading("Ground brightness", rng.normal(246 - 0.22 * day, 0.5), 245, 5),
+            Reading("Sharpness", rng.normal(100, 2), 100, 20, "%", at_least=True),
+        ]
+        on = date.today() - timedelta(_CHECKED_DAYS - day)
+        record_check(records, readings, round(rng.normal(500, 0.02), 2), simulated=True, day=on)
+
+
+def _register(records: Records, name: str, seeds: int, grower: str) -> str:
+    details = {"variety": "Simulated long grain", "customer": "Demonstration Seed Company", "grower": grower}
+    details |= {
+        "contact": "1 Example Road, Example Town",
+        "seed_class": "certified",
+        "condition": "Dry, bag sealed",
+    }
+    return open_lot(
+        records, name, mass_g=seeds * TSW_G / 1000, tsw_g=TSW_G, received_on=date.today(), **details
+    ).name
+
+
+def prepare_demo(
+    on_progress: OnProgress = no_progress,
+    crops: Path | None = None,
+    weedy: Sequence[str] = (),
+    on_problem: Callable[[Exception], None] = refuse,
+) -> Demo:
+    """A new home with a lab, a validated model, today's check and an open lot. `crops` are real seeds."""
+    rng = np.random.default_rng(2022)
+    on_progress("Preparing seeds", 0, 1)
+    if crops:
+        training, known, seeds = _real_seeds(crops, weedy, on_problem)
+    else:
+        training = _draw(rng, _TRAINING_SEEDS, _TRAINING_SEEDS // 3)
+        known, seeds = _draw(rng, _VALIDATION_SEEDS, _VALIDATION_SEEDS // 2), _draw(rng, LOT_SEEDS, 2)
+    demos = station_home() / DEMO_FOLDER
+    demos.mkdir(parents=True, exist_ok=True)
+    records = open_records(
+        Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M}-", dir=demos)), "Demo analyst"
+    )
+    save_toml(records.home / "schemes" / "demo.toml", SCHEME)
+    lab = {
+        "name": "Demonstration Seed Laboratory",
+        "address": "2 Example Road, Example Town",
+        "station": "demo",
+    }
+    change_lab(records, **lab, scheme="demo", min_validation_seeds=1 if crops else 59)
+    confirm_scheme(records, "demo")
+    _check_daily(records, rng)
+    model = _teach(records, lay_trays(training, 1), lay_trays(known, 2), load_holder(), on_progress)
+    model_path = records.home / "models" / "demo.model"
+    model_path.parent.mkdir()
+    model.save(model_path)
+    return Demo(
+        records,
+        model,
+        model_path,
+        _register(records, "DEMO-1", len(seeds), "North Farm"),
+        seeds,
+        crops is not None,
+    )
+
+
+def _certify(screener: Screener, scenes: Sequence[Scene], on_progress: OnProgress) -> Path:
+    """Screen, review as an analyst who is never wrong would, and issue."""
+    records, lot = screener.records, screener.lot.name
+    with SimulatedCamera(scenes) as camera:
+        for done in range(len(scenes)):
+            on_progress(f"Screening {lot}", done, len(scenes))
+            tray = screener.store(screener.screen(camera.grab().pixels, simulated=True))
+            for suspect in review.queue(records, lot, tray.number):
+                is_weedy = _truth(camera.scene, np.array([suspect.centroid]))[0]
+                review.decide(records, suspect.id, WEEDY if is_weedy else CULTIVATED)
+            camera.next_tray()
+    issue_report(records, lot, "Demo signatory", without_verdict=True)
+    return write_report(records, lot)
+
+
+def _pour_lot(records: Records, on_progress: OnProgress) -> Path:
+    """Poured seeds are seen at a coarser scale than a tray's, so they get a model of their own."""
+    training = (simulate_pour(seed, 150, weedy=150 * (seed % 2)) for seed in range(10, 16))
+    model = _teach(records, training, [simulate_pour(20, 300, weedy=150)], None, on_progress)
+    scenes = [simulate_pour(seed, _POURED_SEEDS, weedy=seed) for seed in (3, 4, 5)]
+    lot = _register(records, "DEMO-3 poured", _POURED_SEEDS * len(scenes), "Hill Farm")
+    setup = _SETUP | {"calibration": "The simulator's own scale"}
+    return _certify(
+        Screener(records, lot, model, mm_per_px=1 / POURED_PX_PER_MM, setup=setup), scenes, on_progress
+    )
+
+
+def run_demo(demo: Demo, on_progress: OnProgress = no_progress) -> list[Path]:
+    """Certify the demo's lots. Returns the PDFs: the batch report first, and that of `demo.lot` last."""
+    records, holder, rng = demo.records, load_holder(), np.random.default_rng(66)
+    lots = {demo.lot: demo.seeds}
+    if not demo.real_crops:
+        lots[_register(records, "DEMO-2", LOT_SEEDS, "River Farm")] = _draw(rng, LOT_SEEDS, 7)
+    reports = [
+        _certify(
+            Screener(records, lot, demo.model, holder, setup=_SETUP), list(lay_trays(seeds, 3)), on_progress
+        )
+        for lot, seeds in lots.items()
+    ]
+    if not demo.real_crops:
+        reports.append(_pour_lot(records, on_progress))
+    return [write_batch_report(records, Selection()), *reversed(reports)]

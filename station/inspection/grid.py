@@ -1,0 +1,60 @@
+"""The lettered grid by which a loose seed is found again: columns A to L, rows from 1."""
+
+from string import ascii_uppercase
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+CELLS_ALONG_LONG_SIDE = 12
+RING_RGB = (255, 0, 200)
+_LINE_RGB = (0, 110, 220)
+
+Box = tuple[float, float, float, float]
+
+
+def cell_px(width_px: int, height_px: int) -> float:
+    return max(width_px, height_px) / CELLS_ALONG_LONG_SIDE
+
+
+def grid_place(x: float, y: float, width_px: int, height_px: int) -> str:
+    cell = cell_px(width_px, height_px)
+    return f"{ascii_uppercase[int(x / cell)]}{int(y / cell) + 1}"
+
+
+def draw_ring(picture: NDArray[np.uint8], box: Box, thickness: int) -> None:
+    left, top, width, height = box
+    centre = (round(left + width / 2), round(top + height / 2))
+    radius = round(0.55 * float(np.hypot(width, height))) + 2 * thickness
+    cv2.circle(picture, centre, radius, (255, 255, 255), 2 * thickness, cv2.LINE_AA)
+    cv2.circle(picture, centre, radius, RING_RGB, thickness, cv2.LINE_AA)
+
+
+def with_grid(picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """A copy with the grid's lines, and its letters and numbers in a margin, clear of the seeds."""
+    height, width = picture.shape[:2]
+    cell = cell_px(width, height)
+    margin, line = round(cell / 2), max(1, round(cell / 70))
+    sheet = np.full((height + margin, width + margin, 3), 255, np.uint8)
+    sheet[margin:, margin:] = picture
+
+    def label(text: str, x: float, y: float) -> None:
+        font, size = cv2.FONT_HERSHEY_SIMPLEX, cell / 75
+        (across, up), _ = cv2.getTextSize(text, font, size, line + 1)
+        cv2.putText(
+            sheet,
+            text,
+            (round(x - across / 2), round(y + up / 2)),
+            font,
+            size,
+            (0, 0, 0),
+            line + 1,
+            cv2.LINE_AA,
+        )
+
+    for index in range(CELLS_ALONG_LONG_SIDE):
+        start = margin + round(index * cell)
+        sheet[:, start : start + line] = sheet[start : start + line, :] = _LINE_RGB
+        label(ascii_uppercase[index], start + cell / 2, margin / 2)
+        label(str(index + 1), margin / 2, start + cell / 2)
+    return sheet

@@ -1,0 +1,41 @@
+"""The lab's own details and rules, kept in `lab.toml`."""
+
+import platform
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from fixtures.toml_files import Table, load_toml
+
+LAB_FILE = "lab.toml"
+
+
+class LabSettings(Table):
+    format: int = Field(default=1, ge=1, le=1)
+    name: str = Field(default="", max_length=120)
+    address: str = Field(default="", max_length=240)
+    contact: str = Field(default="", max_length=160)
+    # Where the tests are done, if not at the address.
+    place: str = Field(default="", max_length=240)
+    # A picture file, from the home folder.
+    logo: str = ""
+    paper: Literal["A4", "Letter"] = "A4"
+    printer: str = ""
+    # This station's name in the records; the computer's name if empty.
+    station: str = ""
+    scheme: str = "philippines"
+    spot_check_share: float = Field(default=0.01, ge=0, le=1)
+    min_sensitivity: float = Field(default=0.8, gt=0, le=1)
+    # 59 of 59 is the least that shows a sensitivity of 95% with 95% confidence.
+    min_validation_seeds: int = Field(default=59, ge=1)
+    check_weight_g: float = Field(default=500, gt=0)
+    check_weight_tolerance_g: float = Field(default=0.1, gt=0)
+
+    @property
+    def station_name(self) -> str:
+        return self.station or platform.node() or "station"
+
+
+def load_lab(home: Path) -> LabSettings:
+    return load_toml(home / LAB_FILE, LabSettings) if (home / LAB_FILE).exists() else LabSettings()

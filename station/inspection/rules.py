@@ -1,0 +1,47 @@
+"""The arithmetic of a verdict."""
+
+import math
+from fractions import Fraction
+
+from db.tables import Validation
+
+CONFIDENCE = 0.95
+# Seeds counted over seeds expected. A thousand-seed weight is good to about 2%, so outside this
+# range trays are missing, or the sample was topped up or taken twice.
+LEAST_COUNTED = 0.97
+MOST_COUNTED = 1.10
+
+
+def allowed_count(limit: int, scheme_mass_g: float, mass_g: float) -> int:
+    """floor(L × max(m, M) / M), on the masses as written: in binary, 3 × 0.7 / 0.3 falls short of 7."""
+    scheme_mass, mass = Fraction(str(scheme_mass_g)), Fraction(str(mass_g))
+    return math.floor(limit * max(mass, scheme_mass) / scheme_mass)
+
+
+def poisson_upper_limit(count: int) -> float:
+    """The one-sided 95% limit of a Poisson mean, χ²(0.95; 2k + 2) / 2."""
+    from scipy.special import gammaincinv
+
+    return float(gammaincinv(count + 1, CONFIDENCE))
+
+
+def bound_per_kg(count: int, mass_g: float, sensitivity: float) -> float:
+    """The most weedy seeds that a kilogram of a well-mixed lot could hold, with 95% confidence."""
+    return poisson_upper_limit(count) / (sensitivity * mass_g / 1000)
+
+
+def least_sensitivity(caught: int, total: int) -> float:
+    """The one-sided 95% lower limit of Clopper and Pearson (1934)."""
+    from scipy.special import betaincinv
+
+    return float(betaincinv(caught, total - caught + 1, 1 - CONFIDENCE)) if caught else 0.0
+
+
+def describe_validation(validation: Validation) -> str:
+    caught, weedy = validation.weedy_flagged, validation.weedy
+    outcome = "Accepted" if validation.accepted else "Below the lab's least sensitivity, so not accepted"
+    return (
+        f"{outcome} for {validation.mode} mode. It caught {caught:,} of {weedy:,} known weedy seeds: "
+        f"sensitivity {caught / weedy:.1%} (at least {least_sensitivity(caught, weedy):.1%} with 95% "
+        f"confidence). It flagged {validation.cultivated_flagged:,} of {validation.cultivated:,} cultivated."
+    )
