@@ -28,6 +28,15 @@ def compiled(function: Function) -> Function:
     return cast(Function, options(function))
 
 
+def inner(function: Function) -> Function:
+    """As `compiled`, for the innermost loops: they may make no array and meet no NaN or infinity.
+
+    In return their slices are not reference-counted, which costs more than a short row's work.
+    """
+    options = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True, _nrt=False)
+    return cast(Function, options(function))
+
+
 def pixel_rows(frame: Array) -> tuple[Array, int]:
     """A frame as flat rows and its channel count: one array type, so that each loop compiles once."""
     rows = np.ascontiguousarray(frame).reshape(len(frame), -1)

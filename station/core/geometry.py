@@ -3,7 +3,7 @@
 import numpy as np
 
 from station.core.arrays import Array
-from station.core.compiled import compiled
+from station.core.compiled import compiled, inner
 
 GEOMETRY = np.dtype(
     [
@@ -26,8 +26,8 @@ GEOMETRY = np.dtype(
     ]
 )
 
-_TURNS = np.arange(48) * np.pi / 48
-_COSINES, _SINES = np.cos(_TURNS).astype(np.float32), np.sin(_TURNS).astype(np.float32)
+_TURNS = 32  # Directions in which an outline is measured with calipers.
+_STEPS_PER_PX = 1024
 
 
 def _smoothing_weights() -> Array:
@@ -45,7 +45,7 @@ def mask_of(boxes: Array, starts: Array, pixels: Array, index: int) -> Array:
     return pixels[starts[index] : starts[index] + width * height].reshape(height, width)
 
 
-@compiled
+@inner
 def _is_set(mask: Array, x: int, y: int) -> bool:
     return bool(0 <= x < mask.shape[1] and 0 <= y < mask.shape[0] and mask[np.uint64(y), np.uint64(x)] != 0)
 
@@ -97,18 +97,15 @@ def outline_of(mask: Array) -> Array:
     return trace_outline(mask, first_x, np.int64(0))
 
 
-@compiled
+@inner
 def _measure_moments(mask: Array, shape: Array) -> None:
     area = sum_x = sum_y = sum_xx = sum_yy = sum_xy = 0.0
     for y in range(mask.shape[0]):
         row = mask[y]
-        count = row_x = row_xx = 0.0
+        count = row_x = row_xx = 0
         for x in range(len(row)):
-            inside = 1.0 if row[x] else 0.0
-            position = float(np.int32(x))
-            count += inside
-            row_x += inside * position
-            row_xx += inside * position * position
+            position = np.int64(np.uint32(x if row[x] else 0))
+            count, row_x, row_xx = count + (row[x] != 0), row_x + position, row_xx + position * position
         area, sum_x, sum_xx = area + count, sum_x + row_x, sum_xx + row_xx
         sum_y, sum_yy, sum_xy = sum_y + count * y, sum_yy + count * y * y, sum_xy + row_x * y
     xx, yy, xy = sum_xx - sum_x**2 / area, sum_yy - sum_y**2 / area, sum_xy - sum_x * sum_y / area
@@ -119,30 +116,34 @@ def _measure_moments(mask: Array, shape: Array) -> None:
     shape["ellipse_fill"] = area**2 / (4 * np.pi * np.sqrt((xx + area / 12) * (yy + area / 12) - xy**2))
 
 
-@compiled
+@inner
+def _caliper(xs: Array, ys: Array, angle: float) -> float:
+    # Whole numbers of small steps, because a running minimum of floats does not use vector instructions.
+    cosine, sine = np.float32(np.cos(angle) * _STEPS_PER_PX), np.float32(np.sin(angle) * _STEPS_PER_PX)
+    lowest = highest = np.int32(xs[0] * cosine + ys[0] * sine)
+    for i in range(len(xs)):
+        reach = np.int32(xs[i] * cosine + ys[i] * sine)
+        lowest, highest = min(lowest, reach), max(highest, reach)
+    return float(highest - lowest) / _STEPS_PER_PX
+
+
+@inner
 def _measure_outline(outline: Array, shape: Array) -> None:
     xs, ys = outline[0], outline[1]
-    perimeter = np.hypot(xs[0] - xs[-1], ys[0] - ys[-1])
+    perimeter = float(np.hypot(xs[0] - xs[-1], ys[0] - ys[-1]))
     for i in range(len(xs) - 1):
         perimeter += np.sqrt((xs[i + 1] - xs[i]) ** 2 + (ys[i + 1] - ys[i]) ** 2)
-    # Caliper widths all round, starting along the long axis.
-    cosine, sine = np.float32(np.cos(shape["angle"])), np.float32(np.sin(shape["angle"]))
-    highest, lowest = np.full(len(_TURNS), -1e9, np.float32), np.full(len(_TURNS), 1e9, np.float32)
-    for i in range(len(xs)):
-        along, across = xs[i] * cosine + ys[i] * sine, ys[i] * cosine - xs[i] * sine
-        for turn in range(len(highest)):
-            reach = along * _COSINES[turn] + across * _SINES[turn]
-            highest[turn] = reach if reach > highest[turn] else highest[turn]
-            lowest[turn] = reach if reach < lowest[turn] else lowest[turn]
     widest = total = 0.0
-    for turn in range(len(_TURNS)):
-        widest = max(widest, highest[turn] - lowest[turn])
-        total += highest[turn] - lowest[turn]
+    for turn in range(_TURNS):
+        caliper = _caliper(xs, ys, shape["angle"] + turn * np.pi / _TURNS)
+        widest, total = max(widest, caliper), total + caliper
+        if turn == 0:
+            shape["length"] = caliper
+        elif turn == _TURNS // 2:
+            shape["width"] = caliper
     shape["perimeter"], shape["feret"] = perimeter, widest
     # Cauchy's formula: the convex hull's perimeter is π times the mean caliper width.
-    shape["hull_perimeter"] = min(np.pi * total / len(_TURNS), perimeter)
-    shape["length"] = highest[0] - lowest[0]
-    shape["width"] = highest[len(_TURNS) // 2] - lowest[len(_TURNS) // 2]
+    shape["hull_perimeter"] = min(np.pi * total / _TURNS, perimeter)
 
 
 @compiled

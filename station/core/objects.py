@@ -1,8 +1,9 @@
 """The regions found in a frame: what every segmenter gives and every feature set takes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
@@ -39,16 +40,23 @@ class Objects:
         pixels = np.concatenate([np.empty(0, np.uint8), *(mask.ravel() for _, _, mask in masks)])
         return cls.measured(boxes, sizes.cumsum() - sizes, pixels.astype(np.uint8, copy=False))
 
+    @classmethod
+    def joined(cls, parts: Sequence["Objects"]) -> "Objects":
+        # Parts that were taken from the same objects share a buffer, which is copied once.
+        buffers = {id(part.pixels): part.pixels for part in parts}
+        offsets = dict(zip(buffers, accumulate(map(len, buffers.values()), initial=0), strict=False))
+        return cls(
+            np.concatenate([part.boxes for part in parts]),
+            np.concatenate([part.starts + offsets[id(part.pixels)] for part in parts]),
+            np.concatenate(list(buffers.values())),
+            np.concatenate([part.geometry.view(np.float64) for part in parts]).view(GEOMETRY),
+        )
+
     def __len__(self) -> int:
         return len(self.boxes)
 
     def __add__(self, other: "Objects") -> "Objects":
-        return Objects(
-            np.concatenate((self.boxes, other.boxes)),
-            np.concatenate((self.starts, other.starts + len(self.pixels))),
-            np.concatenate((self.pixels, other.pixels)),
-            np.concatenate((self.geometry, other.geometry)),
-        )
+        return Objects.joined((self, other))
 
     def take(self, chosen: Ints | Bools) -> "Objects":
         return Objects(self.boxes[chosen], self.starts[chosen], self.pixels, self.geometry[chosen])

@@ -3,7 +3,8 @@
 import numpy as np
 
 from station.core.arrays import Array
-from station.core.compiled import compiled
+from station.core.bits import skip_while
+from station.core.compiled import compiled, inner
 from station.core.features.columns import Column
 from station.core.geometry import mask_of
 
@@ -24,13 +25,13 @@ GREY_COLUMNS = tuple(
     Column(f"grey_{name}", "colour", "0-1") for name in ("mean", "variance", "std", "median")
 )
 
-_BLOCK = 2048  # Pixels worked on at once: few enough for the fastest cache, and for sums in float32.
-_LANES = 32
+_HUE_SHIFT = 180  # Keeps hues positive while they are summed.
+_BLOCK = 1024  # Pixels worked on at once: few enough for the fastest cache, and for sums in float32.
 
 
-@compiled
+@inner
 def _to_planes(packed: Array, count: int, planes: Array) -> None:
-    """RGB and HSV of packed pixels. Hue is from −180 up to 180, so that red does not wrap."""
+    """RGB and HSV of packed pixels. Hue is from −180 up to 180, so that red does not wrap, plus the shift."""
     reds, greens, blues = planes[0], planes[1], planes[2]
     hues, saturations, values = planes[3], planes[4], planes[5]
     for i in range(count):
@@ -44,74 +45,85 @@ def _to_planes(packed: Array, count: int, planes: Array) -> None:
         # The hue in sixths of a turn, times the spread: whole numbers, so the wrap at 180° is exact.
         sixths = g - b if high == r else (b - r + spread + spread if high == g else r - g - spread - spread)
         sixths = -sixths if sixths == np.float32(3) * spread else sixths
-        hues[i] = np.float32(60) * sixths / (spread if spread > zero else one)
+        hues[i] = abs(np.float32(60) * sixths / (spread if spread > zero else one) + np.float32(_HUE_SHIFT))
         saturations[i] = spread / (high if high > zero else one)
         values[i] = high
 
 
-@compiled
-def _add_block(
-    plane: Array, count: int, origin: np.float32, sums: Array, lowest: Array, highest: Array
-) -> None:
-    """Sums are taken from an origin among the values, so that a flat colour has a deviation of exactly 0."""
+@inner
+def _add_block(plane: Array, plane_bits: Array, count: int, sums: Array, extremes: Array) -> None:
+    """Add to a plane's (origin, sum, sum of squares) and (minimum, maximum).
+
+    The origin is one of the values, so that a flat colour has a deviation of exactly 0. Extremes are taken of
+    the bits as integers, which sort as positive floats do but, unlike floats, use vector instructions.
+    """
+    origin, lowest, highest = np.float32(sums[0]), extremes[0], extremes[1]
     total = squares = np.float32(0)
     for i in range(count):
         total += plane[i] - origin
         squares += (plane[i] - origin) * (plane[i] - origin)
-    sums[0] += total
-    sums[1] += squares
-    # Extremes are kept in lanes, because a running minimum of floats is not vectorised.
-    plane[count : count + _LANES] = origin
-    for start in range(0, count, _LANES):
-        lanes = plane[start:]
-        for lane in range(len(lowest)):
-            lowest[lane] = lanes[lane] if lanes[lane] < lowest[lane] else lowest[lane]
-            highest[lane] = lanes[lane] if lanes[lane] > highest[lane] else highest[lane]
+        lowest, highest = min(lowest, plane_bits[i]), max(highest, plane_bits[i])
+    sums[1], sums[2], extremes[0], extremes[1] = sums[1] + total, sums[2] + squares, lowest, highest
+
+
+@inner
+def _add_all(
+    packed: Array, planes: Array, plane_bits: Array, sums: Array, extremes: Array, extreme_bits: Array
+) -> None:
+    for start in range(0, len(packed) // 3, _BLOCK):
+        count = min(_BLOCK, len(packed) // 3 - start)
+        _to_planes(packed[3 * start :], count, planes)
+        for plane in range(6):
+            if start == 0:
+                sums[plane, 0] = extremes[plane, 0] = extremes[plane, 1] = planes[plane, count // 2]
+                sums[plane, 1] = sums[plane, 2] = 0.0
+            _add_block(planes[plane], plane_bits[plane], count, sums[plane], extreme_bits[plane])
+
+
+@inner
+def _pack(marks: Array, width: int, rows: Array, channels: int, left: int, top: int, packed: Array) -> int:
+    count = 0
+    for y in range(len(marks) // width):
+        row_start, row_stop = y * width, (y + 1) * width
+        start = skip_while(marks, row_start, row_stop, np.uint8(0), np.bool_(True))
+        while start < row_stop:
+            stop = skip_while(marks, start, row_stop, np.uint8(0), np.bool_(False))
+            source, target = rows[top + y, channels * (left + start - row_start) :], packed[count:]
+            for i in range(channels * (stop - start)):
+                target[i] = source[i]
+            count += channels * (stop - start)
+            start = skip_while(marks, stop, row_stop, np.uint8(0), np.bool_(True))
+    return count
 
 
 @compiled
 def pack_inside(mask: Array, rows: Array, channels: int, left: int, top: int) -> Array:
     """The values of the pixels under a mask, one pixel after another."""
-    packed, count = np.empty(mask.size * channels, np.uint8), 0
-    for y in range(len(mask)):
-        marks, x = mask[y], 0
-        while x < len(marks):
-            start = x
-            while x < len(marks) and marks[np.uint64(x)]:
-                x += 1
-            source, target = rows[top + y, channels * (left + start) :], packed[count:]
-            for i in range(channels * (x - start)):
-                target[i] = source[i]
-            count += channels * (x - start)
-            while x < len(marks) and not marks[np.uint64(x)]:
-                x += 1
-    return packed[:count]
+    packed = np.empty(mask.size * channels, np.uint8)
+    return packed[: _pack(mask.reshape(-1), mask.shape[1], rows, channels, left, top, packed)]
 
 
 @compiled
 def colour_features(
     boxes: Array, starts: Array, pixels: Array, rows: Array, out: Array, first: int, stop: int
 ) -> None:
-    planes, origins = np.empty((6, _BLOCK + _LANES), np.float32), np.empty(6, np.float32)
-    lowest, highest = np.empty((6, _LANES), np.float32), np.empty((6, _LANES), np.float32)
+    planes, sums, extremes = (
+        np.empty((6, _BLOCK + 16), np.float32),
+        np.empty((6, 3)),
+        np.empty((6, 2), np.float32),
+    )
+    plane_bits, extreme_bits = planes.view(np.int32), extremes.view(np.int32)
     for index in range(first, stop):
         mask = mask_of(boxes, starts, pixels, index)
         packed = pack_inside(mask, rows, np.int64(3), boxes[index, 0], boxes[index, 1])
-        area, sums = len(packed) // 3, np.zeros((6, 2))
-        for start in range(0, area, _BLOCK):
-            count = min(_BLOCK, area - start)
-            _to_planes(packed[3 * start :], count, planes)
-            for plane in range(6):
-                if start == 0:
-                    origins[plane] = planes[plane, count - 1]
-                    lowest[plane], highest[plane] = origins[plane], origins[plane]
-                _add_block(planes[plane], count, origins[plane], sums[plane], lowest[plane], highest[plane])
+        _add_all(packed, planes, plane_bits, sums, extremes, extreme_bits)
         for plane in range(6):
-            scale, row = 1 / 255 if plane == 5 else 1.0, out[index, 4 * plane :]
-            offset = sums[plane, 0] / area
-            row[0] = scale * (origins[plane] + offset)
-            row[1] = scale * np.sqrt(max(sums[plane, 1] / area - offset**2, 0.0))
-            row[2], row[3] = scale * min(lowest[plane]), scale * max(highest[plane])
+            scale, shift = 1 / 255 if plane == 5 else 1.0, _HUE_SHIFT if plane == 3 else 0
+            offset, variance = sums[plane, 1] / (len(packed) // 3), sums[plane, 2] / (len(packed) // 3)
+            out[index, 4 * plane] = scale * (sums[plane, 0] + offset - shift)
+            out[index, 4 * plane + 1] = scale * np.sqrt(max(variance - offset**2, 0.0))
+            out[index, 4 * plane + 2] = scale * (extremes[plane, 0] - shift)
+            out[index, 4 * plane + 3] = scale * (extremes[plane, 1] - shift)
 
 
 @compiled

@@ -7,7 +7,8 @@ pixels inside the object.
 import numpy as np
 
 from station.core.arrays import Array
-from station.core.compiled import compiled
+from station.core.bits import WORD, count_bits, equal_bits
+from station.core.compiled import compiled, inner
 from station.core.features.columns import Column
 from station.core.geometry import mask_of
 
@@ -24,9 +25,6 @@ _UNITS = {
     "cluster_prominence": "level4",
 }
 _LEVELS = 8
-_OUTSIDE = _LEVELS
-_BASE = _LEVELS + 1
-_BLANK_BLOCK = _BASE**4 - 1
 
 
 def texture_columns(*planes: str) -> tuple[Column, ...]:
@@ -37,13 +35,14 @@ def texture_columns(*planes: str) -> tuple[Column, ...]:
 
 @compiled
 def describe_cooccurrence(counts: Array, out: Array) -> None:
-    """The ten features of a symmetric matrix of counts. An object with no pair gets those of a flat one."""
+    """The ten features of a symmetric matrix of counts."""
     total = mean = 0.0
     for i in range(_LEVELS):
         for j in range(_LEVELS):
             total, mean = total + counts[i, j], mean + i * counts[i, j]
     mean /= total
-    out[:10] = 0.0
+    for feature in range(10):
+        out[feature] = 0.0
     out[0] = mean
     for i in range(_LEVELS):
         for j in range(_LEVELS):
@@ -61,60 +60,85 @@ def describe_cooccurrence(counts: Array, out: Array) -> None:
     out[5] = out[5] / out[1] if out[1] > 1e-12 else 1.0
 
 
-@compiled
-def _quantise(mask: Array, rows: Array, channels: int, left: int, top: int) -> Array:
-    """Each plane's levels in one flat row, with a border of `_OUTSIDE` all round the box."""
+@inner
+def _copy_box(
+    mask: Array, rows: Array, channels: int, left: int, top: int, inside: Array, values: Array
+) -> None:
+    """The mask and its pixels as flat rows, with a blank row above and a blank column on the right."""
     height, width = mask.shape
-    levels = np.full((channels, (height + 2) * (width + 1) + 1), _OUTSIDE, np.uint8)
     for y in range(height):
-        marks, row, start = mask[y], rows[top + y, channels * left :], (y + 1) * (width + 1) + 1
-        first = levels[0, start:]
-        if channels == 1:
-            for x in range(width):
-                first[x] = row[x] >> 5 if marks[x] else _OUTSIDE
-        else:
-            second, third = levels[1, start:], levels[2, start:]
-            for x in range(width):
-                red, green, blue, inside = row[3 * x] >> 5, row[3 * x + 1] >> 5, row[3 * x + 2] >> 5, marks[x]
-                first[x] = red if inside else _OUTSIDE
-                second[x] = green if inside else _OUTSIDE
-                third[x] = blue if inside else _OUTSIDE
-    return levels
+        start = (y + 1) * (width + 1)
+        marks, target = mask[y], inside[start:]
+        for x in range(width):
+            target[x] = marks[x]
+        source, target = rows[top + y, channels * left :], values[channels * start :]
+        for i in range(channels * width):
+            target[i] = source[i]
 
 
-@compiled
-def _count_pairs(levels: Array, pitch: int, tally: Array, counts: Array) -> None:
-    """A 2 × 2 block holds one pair of each direction, so tallying blocks takes a quarter of the steps."""
-    blocks = np.empty(len(levels) - pitch - 1, np.uint16)
-    right, below, diagonal = levels[1:], levels[pitch:], levels[pitch + 1 :]
-    for i in range(len(blocks)):
-        blocks[i] = ((levels[i] * _BASE + right[i]) * _BASE + below[i]) * _BASE + diagonal[i]
-    kinds, kind_count = np.empty(len(tally), np.uint16), 0
-    for block in blocks:
-        if block != _BLANK_BLOCK:
-            if tally[block] == 0:
-                kinds[kind_count], kind_count = block, kind_count + 1
-            tally[block] += 1
-    counts[:] = 0
-    for block in kinds[:kind_count]:
-        a, b, c, d = block // _BASE**3, block // _BASE**2 % _BASE, block // _BASE % _BASE, block % _BASE
-        for i, j in ((a, b), (a, c), (a, d), (b, c)):
-            counts[i, j] += tally[block]
-            counts[j, i] += tally[block]
-        tally[block] = 0
+@inner
+def _quantise(inside: Array, values: Array, levels: Array) -> None:
+    """Outside the mask, the level is out of range."""
+    first = levels[0]
+    if len(levels) == 1:
+        for i in range(len(inside)):
+            first[i] = values[i] >> 5 | (inside[i] == 0) * _LEVELS
+    else:
+        second, third = levels[1], levels[2]
+        for i in range(len(inside)):
+            red, green, blue, outside = (
+                values[3 * i],
+                values[3 * i + 1],
+                values[3 * i + 2],
+                (inside[i] == 0) * _LEVELS,
+            )
+            first[i], second[i], third[i] = red >> 5 | outside, green >> 5 | outside, blue >> 5 | outside
+
+
+@inner
+def _count_pairs(levels: Array, pitch: int, bits: Array, counts: Array) -> None:
+    """A 2 × 2 block holds one pair of each direction. With a bit for each block, 64 are counted at a step."""
+    words, present = bits.shape[2], 0
+    for level in range(_LEVELS):
+        here, right, below, diagonal = bits[level, 0], bits[level, 1], bits[level, 2], bits[level, 3]
+        found = np.uint64(0)
+        for word in range(words):
+            here[word] = equal_bits(levels, WORD * word, level)
+            found |= here[word]
+        if found:
+            present |= 1 << level
+            for word in range(words):
+                right[word] = equal_bits(levels, WORD * word + 1, level)
+                below[word] = equal_bits(levels, WORD * word + pitch, level)
+                diagonal[word] = equal_bits(levels, WORD * word + pitch + 1, level)
+    for i in range(_LEVELS):
+        for j in range(_LEVELS):
+            if present >> i & present >> j & 1:
+                here, beside, pairs = bits[i, 0], bits[i, 1], 0
+                right, below, diagonal = bits[j, 1], bits[j, 2], bits[j, 3]
+                for word in range(words):
+                    pairs += count_bits(here[word] & right[word]) + count_bits(here[word] & below[word])
+                    pairs += count_bits(here[word] & diagonal[word]) + count_bits(beside[word] & below[word])
+                counts[i, j] += pairs
+                counts[j, i] += pairs
 
 
 @compiled
 def texture_features(
     boxes: Array, starts: Array, pixels: Array, rows: Array, channels: int, out: Array, first: int, stop: int
 ) -> None:
-    tally, counts = np.zeros(_BASE**4, np.int32), np.empty((_BASE, _BASE), np.int64)
     for index in range(first, stop):
         mask = mask_of(boxes, starts, pixels, index)
-        levels = _quantise(mask, rows, channels, boxes[index, 0], boxes[index, 1])
+        pitch = mask.shape[1] + 1
+        words = (len(mask) + 1) * pitch // WORD + 1
+        size = words * WORD + pitch + 1
+        inside, values = np.zeros(size, np.uint8), np.empty(channels * size, np.uint8)
+        levels, bits = np.empty((channels, size), np.uint8), np.empty((_LEVELS, 4, words), np.uint64)
+        _copy_box(mask, rows, channels, boxes[index, 0], boxes[index, 1], inside, values)
+        _quantise(inside, values, levels)
+        counts = np.zeros((channels, _LEVELS, _LEVELS), np.int64)
         for plane in range(channels):
-            _count_pairs(levels[plane], mask.shape[1] + 1, tally, counts)
+            _count_pairs(levels[plane], pitch, bits, counts[plane])
             if mask.size == 1:
-                level = levels[plane, mask.shape[1] + 2]
-                counts[level, level] = 1
-            describe_cooccurrence(counts, out[index, 10 * plane :])
+                counts[plane, levels[plane, pitch], levels[plane, pitch]] = 1
+            describe_cooccurrence(counts[plane], out[index, 10 * plane :])

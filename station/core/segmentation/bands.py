@@ -9,7 +9,6 @@ from station.core.geometry import mask_of
 from station.core.objects import Objects
 
 _WIDEST_BAND = 0.45  # Of the seed's width.
-_WHOLE_FILL = 0.985  # A piece with a cut face is less like an ellipse than this.
 
 
 def mend_bands(objects: Objects) -> Objects:
@@ -62,6 +61,15 @@ def _band_between(boxes: Array, starts: Array, pixels: Array, geometry: Array, o
     halves = (_spread(a, along_x, along_y) + _spread(b, along_x, along_y)) / 2
     if distance + halves < 1.5 * wide or distance - halves > wide or narrow < max(0.45 * wide, 6):
         return 0.0
+    for piece in (a, b):
+        # Whole seeds that lie parallel and aslant have parallel faces too.
+        if (
+            not 0.66
+            < _spread(piece, along_x - along_y, along_x + along_y)
+            / _spread(piece, along_x + along_y, along_y - along_x)
+            < 1.5
+        ):
+            return 0.0
     mask_a, mask_b = mask_of(boxes, starts, pixels, one), mask_of(boxes, starts, pixels, other)
     gaps = np.empty(3)
     for line in range(3):
@@ -84,17 +92,23 @@ def _band_between(boxes: Array, starts: Array, pixels: Array, geometry: Array, o
 
 
 @compiled
+def _may_be_piece(shape: Array) -> bool:
+    """Less full than an ellipse, for its cut face, but not a clump with its notches."""
+    return bool(0.8 < shape["ellipse_fill"] < 0.985 and shape["perimeter"] < 1.07 * shape["hull_perimeter"])
+
+
+@compiled
 def _group_pieces(boxes: Array, starts: Array, pixels: Array, geometry: Array) -> tuple[Array, Array]:
     """A group for each object, which must be in order of their tops, and the widest band at each."""
     groups, gaps = np.arange(len(boxes)), np.zeros(len(boxes))
     for one in range(len(boxes)):
-        if geometry[one]["ellipse_fill"] > _WHOLE_FILL:
+        if not _may_be_piece(geometry[one]):
             continue
         reach = _WIDEST_BAND * geometry[one]["feret"]
         for other in range(one + 1, len(boxes)):
             if boxes[other, 1] > boxes[one, 1] + boxes[one, 3] + reach:
                 break
-            if geometry[other]["ellipse_fill"] <= _WHOLE_FILL:
+            if _may_be_piece(geometry[other]):
                 gap = _band_between(boxes, starts, pixels, geometry, one, other)
                 if gap > 0:
                     gaps[one], gaps[other] = max(gaps[one], gap), max(gaps[other], gap)

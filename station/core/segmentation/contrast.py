@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from station.core.arrays import Array
-from station.core.compiled import compiled, pixel_rows
+from station.core.compiled import compiled, inner, pixel_rows
 from station.core.segmentation.ground import estimate_ground
 
 _COARSE_SIDE_PX = 384
@@ -29,7 +29,7 @@ class Survey(NamedTuple):
     """Contrast up to this is noise, shadow or glow."""
 
 
-@compiled
+@inner
 def contrast_of(
     red: np.float32, green: np.float32, blue: np.float32, ground: tuple[np.float32, ...]
 ) -> np.int16:
@@ -54,7 +54,7 @@ def contrast_of(
 def _contrast_map(coarse: Array, ground: Array, seen: Array) -> tuple[Array, Array]:
     """Each pixel's contrast, and its histogram over the places where the ground was seen."""
     contrast = np.empty(seen.shape, np.int16)
-    histogram = np.zeros(_MOST_CONTRAST)
+    histogram = np.zeros(_MOST_CONTRAST, np.int64)
     for y in range(len(contrast)):
         row, under, out = coarse[y], ground[y], contrast[y]
         for x in range(len(out)):
@@ -62,19 +62,19 @@ def _contrast_map(coarse: Array, ground: Array, seen: Array) -> tuple[Array, Arr
             out[x] = contrast_of(
                 np.float32(row[3 * x]), np.float32(row[3 * x + 1]), np.float32(row[3 * x + 2]), colour
             )
-        for x in range(len(out)):
-            histogram[out[x]] += seen[y, x]
+        for x in range(y % 2, len(out), 2):
+            histogram[np.uint64(out[x])] += seen[y, x]
     return contrast, histogram
 
 
-@compiled
-def _quantile(histogram: Array, share: float, first: int, stop: int, power: int) -> int:
-    """Of the values from `first` to before `stop`, each weighted by itself to a power."""
-    total = below = 0.0
+@inner
+def _quantile(histogram: Array, share: float, first: int, stop: int, squared: bool) -> int:
+    """Of the values from `first` to before `stop`, if `squared` each weighted by its square."""
+    total = below = 0
     for value in range(first, min(stop, len(histogram))):
-        total += histogram[value] * value**power
+        total += histogram[value] * (value * value if squared else 1)
     for value in range(first, min(stop, len(histogram))):
-        below += histogram[value] * value**power
+        below += histogram[value] * (value * value if squared else 1)
         if below >= share * total:
             return value
     return first
@@ -90,13 +90,13 @@ def survey_frame(frame: Array) -> Survey:
     contrast, histogram = _contrast_map(pixel_rows(coarse)[0], pixel_rows(ground)[0], seen)
 
     # Even a tight crop is one tenth ground. From there, take in all that belongs to the same noise.
-    noise = _quantile(histogram, 0.1, 0, _MOST_CONTRAST, 0)
+    noise = _quantile(histogram, 0.1, 0, _MOST_CONTRAST, False)
     for _ in range(3):
-        noise = _quantile(histogram, 0.5, 0, 3 * noise + _UNITS_PER_LEVEL, 0)
+        noise = _quantile(histogram, 0.5, 0, 3 * noise + _UNITS_PER_LEVEL, False)
     noise_ceiling = 4 * noise + 3 * _UNITS_PER_LEVEL
     # Weighting by the square lets a few seeds outvote a wide, faint stain.
-    typical = _quantile(histogram, 0.5, noise_ceiling, _MOST_CONTRAST, 2)
+    typical = _quantile(histogram, 0.5, noise_ceiling, _MOST_CONTRAST, True)
     # Shadows, scratches and glow reach far above the noise, but not past a third of a seed's contrast.
-    shadow = _SHADOW_DEPTH * _DARKER_WEIGHT * _UNITS_PER_LEVEL * float(np.linalg.norm(cv2.mean(ground)))
+    shadow = _SHADOW_DEPTH * _DARKER_WEIGHT * _UNITS_PER_LEVEL * float(np.linalg.norm(cv2.mean(ground[::16])))
     faintest = max(noise_ceiling, min(max(shadow, 10 * noise, 0.15 * typical), 0.35 * typical))
     return Survey(stride, ground, contrast, typical, int(faintest))

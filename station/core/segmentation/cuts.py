@@ -3,13 +3,14 @@
 import numpy as np
 
 from station.core.arrays import Array
-from station.core.compiled import compiled
+from station.core.compiled import compiled, inner
 from station.core.geometry import mask_of
 from station.core.segmentation.norm import Norm
 from station.core.segmentation.notches import outline_points
 from station.core.segmentation.regions import SOLID
 
 _NEVER = 1e9
+_OUTSIDE = -1e9
 _STILL_A_CLUMP = 3.0  # The cost of a piece that is left to be cut again.
 _DEAREST_CUT = 24.0  # With its two pieces. A clump with no cheaper cut is left for the operator.
 _CLEAR_CUT = 9.0
@@ -41,7 +42,7 @@ def _edge_moments(start: Array, end: Array) -> tuple[float, float, float, float,
     )
 
 
-@compiled
+@inner
 def _piece_cost(moments: Array, norm: Norm, may_be_clump: bool) -> float:
     """How unlike one seed a piece is, or else the flat cost of a smaller clump."""
     area = moments[0]
@@ -83,9 +84,9 @@ def _line_cost(start: Array, end: Array, norm: Norm) -> float:
     return float(cost)
 
 
-@compiled
+@inner
 def _crease(mask: Array, contrast: Array, start: Array, end: Array, flank_px: float) -> float:
-    """By what share a line is fainter than its flanks; NaN if it leaves the clump."""
+    """By what share a line is fainter than its flanks; `_OUTSIDE` if it leaves the clump."""
     dx, dy = end["x"] - start["x"], end["y"] - start["y"]
     length = np.sqrt(dx * dx + dy * dy) + 1e-6
     steps, outside, on_line, beside = int(length) + 2, 0, 0.0, 1e-6
@@ -100,10 +101,10 @@ def _crease(mask: Array, contrast: Array, start: Array, end: Array, flank_px: fl
         )
         if min(here, left, right) > 0:
             on_line, beside = on_line + here, beside + (left + right) / 2
-    return np.nan if outside > 2 + 0.1 * steps else (beside - on_line) / beside if on_line else 0.0
+    return _OUTSIDE if outside > 2 + 0.1 * steps else (beside - on_line) / beside if on_line else 0.0
 
 
-@compiled
+@inner
 def _contrast_at(mask: Array, contrast: Array, x: float, y: float) -> int:
     column, row = int(x + 0.5), int(y + 0.5)
     inside = 0 <= column < mask.shape[1] and 0 <= row < mask.shape[0] and mask[row, column] == SOLID
@@ -140,12 +141,12 @@ def _best_cut(
             cost += _piece_cost(piece, norm, np.bool_(True)) + _piece_cost(rest, norm, np.bool_(True))
         if cost - 3 < best:
             crease = _crease(mask, contrast, start, end, max(1.5, 0.2 * norm.width))
-            if not np.isnan(crease) and cost - min(max(20 * crease, 0.0), 3.0) < best:
+            if crease > _OUTSIDE and cost - min(max(20 * crease, 0.0), 3.0) < best:
                 best, best_end = cost - min(max(20 * crease, 0.0), 3.0), other
     return best, best_end
 
 
-@compiled
+@inner
 def _draw_cut(mask: Array, start: Array, end: Array) -> None:
     """A line of edge-joined pixels, through which not even a corner connects, run a little past its ends."""
     dx, dy = end["x"] - start["x"], end["y"] - start["y"]

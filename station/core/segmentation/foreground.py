@@ -5,14 +5,15 @@ from functools import partial
 import numpy as np
 
 from station.core.arrays import Array
-from station.core.compiled import compiled, on_all_cores, pixel_rows
+from station.core.bits import WORD
+from station.core.compiled import compiled, inner, on_all_cores, pixel_rows
 from station.core.segmentation.contrast import Survey, contrast_of
 from station.core.segmentation.regions import append_runs
 
 _TILE_WIDTH, _TILE_HEIGHT = 32, 16
 _REACH = 3  # Pixels over which an edge is taken to be blurred.
 _MARGIN = 4  # Zeros round the contrast plane spare the loops a test for its border.
-_UNSEEN, _OCCUPIED = 0, 1
+_OCCUPIED = 1
 
 
 def foreground_runs(frame: Array, survey: Survey) -> tuple[Array, Array]:
@@ -22,7 +23,10 @@ def foreground_runs(frame: Array, survey: Survey) -> tuple[Array, Array]:
     # Most of this is never touched, and so costs neither time nor memory.
     contrast = np.empty((height + 2 * _MARGIN, width + 2 * _MARGIN), np.int16)
     tiles = np.zeros((-(-height // _TILE_HEIGHT), -(-width // _TILE_WIDTH)), np.uint8)
-    _flood_tiles(rows, channels, survey.ground, survey.contrast, survey.faintest, tiles, contrast)
+    queue, count = _tiles_with_hits(survey.contrast, survey.faintest, height, width, tiles)
+    fill = partial(_fill_tiles, rows, channels, survey.ground, queue, contrast)
+    on_all_cores(fill, np.full(count, _TILE_WIDTH * _TILE_HEIGHT // 4))
+    _follow_spills(rows, channels, survey.ground, survey.faintest, queue, count, tiles, contrast)
     found: dict[int, Array] = {}
     cut = partial(_runs_of_tiles, contrast, tiles, survey.faintest, max(survey.faintest, survey.typical // 2))
     on_all_cores(
@@ -32,7 +36,7 @@ def foreground_runs(frame: Array, survey: Survey) -> tuple[Array, Array]:
     return np.concatenate([found[first] for first in sorted(found)]), contrast[_MARGIN:, _MARGIN:]
 
 
-@compiled
+@inner
 def _fill_tile(rows: Array, channels: int, ground: Array, left: int, top: int, contrast: Array) -> None:
     height, width = rows.shape[0], rows.shape[1] // channels
     right, bottom = min(left + _TILE_WIDTH, width), min(top + _TILE_HEIGHT, height)
@@ -53,7 +57,7 @@ def _fill_tile(rows: Array, channels: int, ground: Array, left: int, top: int, c
                 )
 
 
-@compiled
+@inner
 def _any_above(contrast: Array, level: int, left: int, top: int, right: int, bottom: int) -> bool:
     above = False
     for y in range(top + _MARGIN, bottom + _MARGIN):
@@ -62,7 +66,7 @@ def _any_above(contrast: Array, level: int, left: int, top: int, right: int, bot
     return above
 
 
-@compiled
+@inner
 def _clear(contrast: Array, left: int, top: int, right: int, bottom: int) -> None:
     for y in range(top + _MARGIN, bottom + _MARGIN):
         for x in range(left + _MARGIN, right + _MARGIN):
@@ -70,26 +74,52 @@ def _clear(contrast: Array, left: int, top: int, right: int, bottom: int) -> Non
 
 
 @compiled
-def _flood_tiles(
-    rows: Array, channels: int, ground: Array, coarse: Array, faintest: int, tiles: Array, contrast: Array
-) -> None:
-    """Fill in the contrast of each tile with a coarse hit, and follow what leaves a tile, such as an awn."""
-    height, width = rows.shape[0], rows.shape[1] // channels
-    queue, count = np.empty((tiles.size, 2), np.int64), 0
+def _tiles_with_hits(
+    coarse: Array, faintest: int, height: int, width: int, tiles: Array
+) -> tuple[Array, int]:
+    """Mark the tiles in which the coarse copy shows something, and start a queue of (row, column) with them."""
+    columns = np.arange(coarse.shape[1]) * width // coarse.shape[1] // _TILE_WIDTH
     for y in range(coarse.shape[0]):
+        row = y * height // coarse.shape[0] // _TILE_HEIGHT
         for x in range(coarse.shape[1]):
             if coarse[y, x] > faintest:
-                row = y * height // coarse.shape[0] // _TILE_HEIGHT
-                column = x * width // coarse.shape[1] // _TILE_WIDTH
-                if tiles[row, column] == _UNSEEN:
-                    tiles[row, column] = _OCCUPIED
-                    queue[count, 0], queue[count, 1], count = row, column, count + 1
+                tiles[row, columns[x]] = _OCCUPIED
+    queue, count = np.empty((tiles.size, 2), np.int64), 0
+    for row in range(tiles.shape[0]):
+        for column in range(tiles.shape[1]):
+            if tiles[row, column] == _OCCUPIED:
+                queue[count, 0], queue[count, 1], count = row, column, count + 1
+    return queue, count
+
+
+@inner
+def _fill_tiles(
+    rows: Array, channels: int, ground: Array, queue: Array, contrast: Array, first: int, stop: int
+) -> None:
+    for index in range(first, stop):
+        _fill_tile(
+            rows, channels, ground, queue[index, 1] * _TILE_WIDTH, queue[index, 0] * _TILE_HEIGHT, contrast
+        )
+
+
+@inner
+def _follow_spills(
+    rows: Array,
+    channels: int,
+    ground: Array,
+    faintest: int,
+    queue: Array,
+    count: int,
+    tiles: Array,
+    contrast: Array,
+) -> None:
+    """Fill in the tiles that something spills into from a filled one, such as an awn."""
+    height, width = rows.shape[0], rows.shape[1] // channels
     done = 0
     while done < count:
         row, column, done = queue[done, 0], queue[done, 1], done + 1
         left, top = column * _TILE_WIDTH, row * _TILE_HEIGHT
         right, bottom = min(left + _TILE_WIDTH, width), min(top + _TILE_HEIGHT, height)
-        _fill_tile(rows, channels, ground, left, top, contrast)
         for y in range(max(row - 1, 0), min(row + 2, tiles.shape[0])):
             for x in range(max(column - 1, 0), min(column + 2, tiles.shape[1])):
                 if tiles[y, x] != _OCCUPIED and _any_above(
@@ -101,6 +131,7 @@ def _flood_tiles(
                     top + 1 if y < row else bottom,
                 ):
                     tiles[y, x] = _OCCUPIED
+                    _fill_tile(rows, channels, ground, x * _TILE_WIDTH, y * _TILE_HEIGHT, contrast)
                     queue[count, 0], queue[count, 1], count = y, x, count + 1
     # The edge test reads a little past each tile, so what borders a filled tile must be zero.
     for index in range(count):
@@ -121,7 +152,7 @@ def _flood_tiles(
             _clear(contrast, width, top, width + _REACH, bottom)
 
 
-@compiled
+@inner
 def _mark_row(contrast: Array, y: int, left: int, faintest: int, sure: int, marks: Array) -> None:
     """A pixel is in if it has half the contrast of its neighbours: an edge then lies where it truly is,
     at a pale tip as on a dark flank."""
@@ -134,18 +165,28 @@ def _mark_row(contrast: Array, y: int, left: int, faintest: int, sure: int, mark
         marks[x] = here[x] > min(max(half, low), high)
 
 
+@inner
+def _runs_of_tile_row(
+    contrast: Array, tiles: Array, row: int, faintest: int, sure: int, spans: Array, marks: Array, runs: Array
+) -> int:
+    height, width = contrast.shape[0] - 2 * _MARGIN, contrast.shape[1] - 2 * _MARGIN
+    zero = count = np.int64(0)
+    span_count = append_runs(tiles[row], zero, tiles.shape[1], np.uint8(_OCCUPIED), row, zero, spans, zero)
+    for y in range(row * _TILE_HEIGHT, min((row + 1) * _TILE_HEIGHT, height)):
+        for span in range(span_count):
+            left, right = spans[span, 1] * _TILE_WIDTH, min(spans[span, 2] * _TILE_WIDTH, width)
+            _mark_row(contrast, y, left, faintest, sure, marks[: right - left])
+            count = append_runs(marks, zero, right - left, np.uint8(1), y, left, runs, count)
+    return int(count)
+
+
 @compiled
 def _runs_of_tiles(contrast: Array, tiles: Array, faintest: int, sure: int, first: int, stop: int) -> Array:
-    height, width = contrast.shape[0] - 2 * _MARGIN, contrast.shape[1] - 2 * _MARGIN
-    runs, count = np.empty((4 * width, 3), np.int32), np.int64(0)
-    spans, marks = np.empty((tiles.shape[1], 3), np.int32), np.empty(width, np.uint8)
+    most_in_a_row = contrast.shape[1] * _TILE_HEIGHT // 2
+    runs, count = np.empty((2 * most_in_a_row, 3), np.int32), 0
+    spans, marks = np.empty((tiles.shape[1], 3), np.int32), np.zeros(contrast.shape[1] + WORD, np.uint8)
     for row in range(first, stop):
-        span_count = append_runs(tiles[row], np.uint8(_OCCUPIED), row, np.int64(0), spans, np.int64(0))
-        for y in range(row * _TILE_HEIGHT, min((row + 1) * _TILE_HEIGHT, height)):
-            if count + width > len(runs):
-                runs = np.concatenate((runs, runs))
-            for span in range(span_count):
-                left, right = spans[span, 1] * _TILE_WIDTH, min(spans[span, 2] * _TILE_WIDTH, width)
-                _mark_row(contrast, y, left, faintest, sure, marks[: right - left])
-                count = append_runs(marks[: right - left], np.uint8(1), y, left, runs, count)
+        if count + most_in_a_row > len(runs):
+            runs = np.concatenate((runs, runs))
+        count += _runs_of_tile_row(contrast, tiles, row, faintest, sure, spans, marks, runs[count:])
     return runs[:count]

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from station.core.arrays import Array
-from station.core.compiled import compiled
+from station.core.compiled import compiled, inner
 
 _CELL = 16  # Coarse pixels. Light is taken to change little within a cell.
 _FLAT_LEVELS = 18  # A step of more grey levels than this is an edge.
@@ -47,8 +47,8 @@ def _strongest(picture: Array) -> Array:
 
 def _has_an_edge(picture: Array, ground: Array, steps: Array, outline: Array, inside: Array) -> bool:
     """A seed has; the bright middle of a vignette has not."""
-    step = steps[outline[:, 0, 1], outline[:, 0, 0]].mean()
-    return bool(step > 0.25 * np.abs(cv2.mean(picture, inside)[:3] - ground).max())
+    step = np.median(steps[outline[:, 0, 1], outline[:, 0, 0]])
+    return bool(step > 0.4 * np.abs(cv2.mean(picture, inside)[:3] - ground).max())
 
 
 def _largest_region(picture: Array, colour: Array) -> tuple[Array, Array]:
@@ -86,7 +86,7 @@ def _fills_the_picture(outline: Array, inside: Array) -> bool:
     )
 
 
-@compiled
+@inner
 def _settle(coarse: Array, row: int, column: int, colour: Array, noise: float) -> int:
     """Move `colour` to the mean of a cell's pixels that are near it, if enough are. Gives their number."""
     cell = coarse[row * _CELL : (row + 1) * _CELL, column * _CELL : (column + 1) * _CELL]

@@ -35,6 +35,11 @@ def is_convex(shape: Array) -> Bools:
     return np.asarray((shape["ellipse_fill"] > 0.955) & (shape["perimeter"] < 1.06 * shape["hull_perimeter"]))
 
 
+def is_smooth(shape: Array) -> Bools:
+    """With no notch at all: one seed, whatever its size."""
+    return np.asarray((shape["ellipse_fill"] > 0.965) & (shape["perimeter"] < 1.02 * shape["hull_perimeter"]))
+
+
 def is_rectangle(shape: Array) -> Bools:
     return np.asarray(
         (shape["area"] > 0.9 * shape["length"] * shape["width"]) & (shape["ellipse_fill"] < 0.975)

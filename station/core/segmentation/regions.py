@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from station.core.arrays import Array, Ints
-from station.core.compiled import compiled
+from station.core.arrays import Array
+from station.core.bits import skip_while
+from station.core.compiled import compiled, inner
 from station.core.geometry import mask_of
 from station.core.objects import Objects
 
@@ -25,57 +26,66 @@ def regions_of_mask(mask: Array, least_area_px: int) -> Objects:
     )
 
 
-def regions_within(objects: Objects, least_area_px: int) -> tuple[Objects, Ints]:
-    """The regions of the `SOLID` pixels of masks that have been cut, and the object that each came from."""
+def regions_within(objects: Objects, least_area_px: int) -> Objects:
+    """The regions of the `SOLID` pixels of masks that have been cut."""
     # Stacked with a blank row between them, all the masks are labelled in one go.
     tops = np.concatenate(([0], (objects.boxes[:, 3] + 1).cumsum()))
-    runs = _stacked_runs(objects.boxes, objects.starts, objects.pixels, tops)
+    runs = _stacked_runs(objects.boxes, objects.starts, objects.pixels, tops, np.uint8(SOLID))
     boxes, starts, pixels = _paint_regions(runs, least_area_px)
     sources = tops.searchsorted(boxes[:, 1], "right") - 1
     boxes[:, :2] += objects.boxes[sources, :2]
     boxes[:, 1] -= tops[sources]
-    return Objects.measured(boxes, starts, pixels), sources
+    return Objects.measured(boxes, starts, pixels)
 
 
 @compiled
-def _stacked_runs(boxes: Array, starts: Array, pixels: Array, tops: Array) -> Array:
-    runs, count = np.empty((2 * tops[-1], 3), np.int32), np.int64(0)
+def _stacked_runs(boxes: Array, starts: Array, pixels: Array, tops: Array, wanted: np.uint8) -> Array:
+    runs, count = np.empty((2 * tops[-1] + boxes[:, 2].sum(), 3), np.int32), np.int64(0)
     for index in range(len(boxes)):
-        mask = mask_of(boxes, starts, pixels, index)
-        for y in range(len(mask)):
-            while count + mask.shape[1] > len(runs):
+        width, y = boxes[index, 2], 0
+        while y < boxes[index, 3]:
+            if count + width > len(runs):
                 runs = np.concatenate((runs, runs))
-            count = append_runs(mask[y], np.uint8(SOLID), tops[index] + y, np.int64(0), runs, count)
+            # Growing is kept out of the tight loop, where it would have `runs` reference-counted.
+            while y < boxes[index, 3] and count + width <= len(runs):
+                count = append_runs(
+                    pixels,
+                    starts[index] + y * width,
+                    width,
+                    wanted,
+                    tops[index] + y,
+                    np.int64(0),
+                    runs,
+                    count,
+                )
+                y += 1
     return runs[:count]
 
 
-@compiled
-def append_runs(marks: Array, wanted: np.uint8, y: int, left: int, runs: Array, count: int) -> int:
-    """Add a row's runs of the `wanted` value to `runs`, which must have room. Gives the new count."""
-    x, width = 0, len(marks)
-    while x < width:
-        while x < width and marks[np.uint64(x)] != wanted:
-            x += 1
-        start = x
-        while x < width and marks[np.uint64(x)] == wanted:
-            x += 1
-        if x > start:
-            runs[count, 0], runs[count, 1], runs[count, 2] = y, left + start, left + x
-            count += 1
+@inner
+def append_runs(
+    marks: Array, first: int, width: int, wanted: np.uint8, y: int, left: int, runs: Array, count: int
+) -> int:
+    """Add the runs of `wanted` in `marks[first : first + width]` to `runs`, which must have room.
+
+    Gives the new count.
+    """
+    start = skip_while(marks, first, first + width, wanted, np.bool_(False))
+    while start < first + width:
+        stop = skip_while(marks, start, first + width, wanted, np.bool_(True))
+        runs[count, 0], runs[count, 1], runs[count, 2] = y, left + start - first, left + stop - first
+        count += 1
+        start = skip_while(marks, stop, first + width, wanted, np.bool_(False))
     return count
 
 
 @compiled
 def runs_of_mask(mask: Array, wanted: np.uint8) -> Array:
-    runs, count = np.empty((2 * (mask.shape[0] + mask.shape[1]), 3), np.int32), np.int64(0)
-    for y in range(len(mask)):
-        if count + mask.shape[1] > len(runs):
-            runs = np.concatenate((runs, runs))
-        count = append_runs(mask[y], wanted, y, np.int64(0), runs, count)
-    return runs[:count]
+    box = np.array([[0, 0, mask.shape[1], mask.shape[0]]])
+    return _stacked_runs(box, np.zeros(1, np.int64), mask.reshape(-1), np.array([0, len(mask)]), wanted)
 
 
-@compiled
+@inner
 def _root(parents: Array, run: int) -> int:
     while parents[run] != run:
         parents[run] = parents[parents[run]]
@@ -101,16 +111,15 @@ def label_runs(runs: Array, diagonal: int) -> tuple[Array, Array]:
     labels, regions, count = np.empty(len(runs), np.int64), np.empty((len(runs), 6), np.int64), 0
     for run in range(len(runs)):
         y, left, right = runs[run, 0], runs[run, 1], runs[run, 2]
-        if parents[run] == run:
-            labels[run], count = count, count + 1
-            region = regions[labels[run]]
-            region[0], region[1], region[2], region[4], region[5] = left, y, right, 0, 0
-        else:
-            labels[run] = labels[parents[run]]
-            region = regions[labels[run]]
-        region[0], region[2], region[3] = min(region[0], left), max(region[2], right), y + 1
-        region[4] += right - left
-        region[5] += loops[run]
+        label = labels[run] = count if parents[run] == run else labels[parents[run]]
+        if label == count:
+            count += 1
+            regions[label, 0], regions[label, 1], regions[label, 2] = left, y, right
+            regions[label, 4] = regions[label, 5] = 0
+        regions[label, 0], regions[label, 2] = min(regions[label, 0], left), max(regions[label, 2], right)
+        regions[label, 3] = y + 1
+        regions[label, 4] += right - left
+        regions[label, 5] += loops[run]
     return labels, regions[:count]
 
 
@@ -147,7 +156,8 @@ def _paint_regions(runs: Array, least_area_px: int) -> tuple[Array, Array, Array
         index = kept[labels[run]]
         if index >= 0:
             row_start = starts[index] + (runs[run, 0] - boxes[index, 1]) * boxes[index, 2] - boxes[index, 0]
-            pixels[row_start + runs[run, 1] : row_start + runs[run, 2]] = SOLID
+            for place in range(row_start + runs[run, 1], row_start + runs[run, 2]):
+                pixels[np.uint64(place)] = SOLID
     for label in range(len(regions)):
         if kept[label] >= 0 and regions[label, 5]:
             _fill_holes(mask_of(boxes, starts, pixels, kept[label]), _LARGEST_HOLE * regions[label, 4])

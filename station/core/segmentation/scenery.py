@@ -33,7 +33,7 @@ def remove_scenery(frame: Frame, objects: Objects, norm: Norm) -> tuple[Objects,
         scenery[index] = rectangle[index] or difference > _OTHER_COLOUR_LEVELS
         if difference > _OTHER_COLOUR_LEVELS:
             rescued.append(_seeds_on(frame, objects, index, seed_colour, min(difference / 2, 50), norm))
-    return sum(rescued, objects.take(~scenery)), int(scenery.sum())
+    return Objects.joined([objects.take(~scenery), *rescued]), int(scenery.sum())
 
 
 def _colour(frame: Frame, objects: Objects, index: int) -> Array:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from station.core.arrays import Array, Bools, Frame, Ints
+from station.core.arrays import Bools, Frame, Ints
 from station.core.kernels import Status
 from station.core.objects import Objects
 from station.core.segmentation.bands import mend_bands
@@ -17,6 +17,7 @@ from station.core.segmentation.norm import (
     find_norm,
     is_convex,
     is_rectangle,
+    is_smooth,
 )
 from station.core.segmentation.regions import regions_of_runs
 from station.core.segmentation.scenery import remove_scenery
@@ -62,8 +63,8 @@ def find_seeds(frame: Frame, well_area_px: float | None = None) -> Seeds:
 def _in_full_view(objects: Objects, frame_shape: tuple[int, ...]) -> Bools:
     """Clear of the frame's border, or the subject of a tight crop, which may touch it."""
     shape = objects.geometry
-    cropped = (shape["feret"] > 0.6 * max(frame_shape[:2])) & (shape["ellipse_fill"] > 0.5)
-    cropped &= shape["area"] > 0.15 * frame_shape[0] * frame_shape[1]
+    cropped = (shape["feret"] > 0.5 * max(frame_shape[:2])) & (shape["ellipse_fill"] > 0.5)
+    cropped &= shape["area"] > 0.1 * frame_shape[0] * frame_shape[1]
     return np.asarray(cropped | ~objects.touch_border(frame_shape))
 
 
@@ -75,10 +76,11 @@ def _norm_of_singles(objects: Objects, frame_shape: tuple[int, ...]) -> Norm | N
         return None
     # Where every seed touches another or has an awn, the only convex things may be specks.
     alike = np.count_nonzero(possible & (np.abs(shape["area"] / norm.area - 1) < 0.35))
-    seedlike = alike >= 3 and (
-        norm.length > 1.6 * norm.width or norm.area > 10 * LEAST_SEED_SHARE * frame_area
+    share = alike * norm.area / shape["area"][possible].sum()
+    several = alike >= 3 and (
+        share > 0.05 or (norm.area > 5 * LEAST_SEED_SHARE * frame_area and norm.area > 150)
     )
-    return norm if seedlike or alike * norm.area > 0.2 * shape["area"][possible].sum() else None
+    return norm if several or share > 0.2 else None
 
 
 def _norm_of_any(objects: Objects, frame_shape: tuple[int, ...]) -> Norm:
@@ -103,12 +105,15 @@ def _sort_out(objects: Objects, norm: Norm, frame_shape: tuple[int, ...]) -> See
     small_but_whole = (
         convex & (np.abs(np.log(lengths / widths * norm.width / norm.length)) < 0.25) & (shares > 0.2)
     )
+    thickness[shape["ellipse_fill"] > 0.9] *= (shape["perimeter"] / shape["hull_perimeter"])[
+        shape["ellipse_fill"] > 0.9
+    ]
     fragment = (thickness < 0.4) | (shares < _FRAGMENT) & ~small_but_whole & ~cut_off
     dust = (shares < _DUST) | fragment & (cut_off | (thickness < 0.25))
     if norm.length > 0.5 * max(frame_shape[:2]):
         dust |= cut_off  # In a crop of one seed, these are its neighbours' tips.
     kept = ~(dust | fragment)
-    clump = (shares > _CLUMP) & ~convex
+    clump = (shares > _CLUMP) & ~is_smooth(shape)
     status = np.select((clump, cut_off), (1, 2))[kept].tolist()
     return Seeds(
         objects=objects.take(kept),

@@ -1,15 +1,12 @@
 """Splitting seeds that touch, a cut at a time."""
 
-from functools import reduce
-from operator import add
-
 import cv2
 import numpy as np
 
 from station.core.arrays import Array, Bools
 from station.core.objects import Objects
 from station.core.segmentation.cuts import cut_clumps
-from station.core.segmentation.norm import Norm, is_convex
+from station.core.segmentation.norm import Norm, is_smooth
 from station.core.segmentation.regions import regions_within
 
 _MOST_SEEDS = 400  # In one clump. More is a heap, which hides seeds and must be spread.
@@ -27,15 +24,15 @@ def split_touching(objects: Objects, contrast: Array, norm: Norm) -> Objects:
         was_cut = np.zeros(len(clumps), bool)
         clumps.run(cut_clumps, contrast, norm, was_cut)
         settled.append(clumps.take(~was_cut))
-        objects, _ = regions_within(clumps.take(was_cut), max(4, int(norm.area / 30)))
-    return reduce(add, settled, objects)
+        objects = regions_within(clumps.take(was_cut), max(4, int(norm.area / 30)))
+    return Objects.joined([*settled, objects]) if settled else objects
 
 
 def _may_be_several(shape: Array, norm: Norm) -> Bools:
     shares = shape["area"] / norm.area
     several = (shares > 1.35) | ((shares > 0.75) & (shape["ellipse_fill"] < 0.94))
-    smooth = is_convex(shape) & (shape["perimeter"] < 1.012 * shape["hull_perimeter"])
-    return np.asarray(several & ~smooth & (shares < _MOST_SEEDS))
+
+    return np.asarray(several & ~is_smooth(shape) & (shares < _MOST_SEEDS))
 
 
 def guess_norm(objects: Objects, index: int) -> Norm:
