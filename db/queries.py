@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, case, func, select
+from sqlalchemy import ColumnElement, case, func, select
 from sqlalchemy.orm import Session
 
 from db.tables import COUNTS, Kernel, Lot, Tray
@@ -14,7 +14,7 @@ def counted_trays(lot: Lot) -> ColumnElement[bool]:
     return (Tray.lot_id == lot.id) & Tray.void_reason.is_(None)
 
 
-def select_kernels(lot: Lot, *columns: Any) -> "Select[Any]":
+def select_kernels(lot: Lot, *columns: Any) -> Any:
     """`columns` for each kernel of the trays that count, in the order of screening."""
     query = select(*columns).select_from(Tray).join(Kernel).where(counted_trays(lot))
     return query.order_by(Tray.number, Kernel.number)

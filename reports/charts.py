@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from datetime import date
 from itertools import pairwise
+from typing import Literal
 
 from reportlab.graphics.shapes import Circle, Drawing, Line, Polygon, PolyLine, Rect, String
 from reportlab.lib.colors import Color
@@ -12,11 +13,12 @@ from reports.fonts import BOLD, REGULAR
 from reports.styles import ACCENT, BAD, BARS, INK, MUTED, RULE
 
 Range = tuple[float, float]
+Anchor = Literal["start", "middle", "end"]
 Ticks = Sequence[tuple[float, str]]
 _LEFT, _RIGHT, _BELOW, _ABOVE = 30, 8, 24, 18
 
 
-def round_ticks(low: float, high: float, most: int = 5, whole: bool = False) -> Ticks:
+def round_ticks(low: float, high: float, most: int = 6, whole: bool = False) -> Ticks:
     """Round numbers within the range, in steps of 1, 2 or 5 times a power of ten."""
     rough = max((high - low) / most, 1 if whole else 1e-12)
     power = 10 ** math.floor(math.log10(rough))
@@ -40,6 +42,12 @@ def span(values: Iterable[float], margin: float = 0.08) -> Range:
     return low - room, high + room
 
 
+def _block(left: float, bottom: float, width: float, height: float, colour: Color) -> Rect:
+    block = Rect(left, bottom, width, height)
+    block.fillColor, block.strokeColor = colour, None
+    return block
+
+
 class Plot:
     """Axes to draw on in the data's own units. Add `.drawing` to a document."""
 
@@ -57,7 +65,7 @@ class Plot:
         self.x, self.y = x, y
         self.drawing = Drawing(width, height, initialFontName=REGULAR)
         self.drawing.add(String(0, height - 10, title, fontName=BOLD, fontSize=9, fillColor=INK))
-        for value, text in round_ticks(*y, most=4) if y_ticks is None else y_ticks:
+        for value, text in round_ticks(*y, most=5) if y_ticks is None else y_ticks:
             self.line([(x[0], value), (x[1], value)], RULE, 0.3)
             self._text(_LEFT - 3, self.at(0, value)[1] - 2.3, text, "end")
         for value, text in round_ticks(*x) if x_ticks is None else x_ticks:
@@ -67,7 +75,7 @@ class Plot:
         self.line([(x[0], y[0]), (x[1], y[0])], MUTED, 0.6)
         self._text((_LEFT + width - _RIGHT) / 2, 3, x_label, "middle")
 
-    def _text(self, across: float, up: float, text: str, anchor: str, colour: Color = MUTED) -> None:
+    def _text(self, across: float, up: float, text: str, anchor: Anchor, colour: Color = MUTED) -> None:
         self.drawing.add(
             String(across, up, text, fontName=REGULAR, fontSize=7.3, fillColor=colour, textAnchor=anchor)
         )
@@ -88,7 +96,7 @@ class Plot:
         dashed: bool = False,
     ) -> None:
         flat = [each for point in points for each in self.at(*point)]
-        dashes = [3, 2] if dashed else None
+        dashes = [3, 2] if dashed else []
         self.drawing.add(PolyLine(flat, strokeColor=colour, strokeWidth=weight, strokeDashArray=dashes))
 
     def dots(
@@ -106,9 +114,9 @@ class Plot:
     def bar(self, start: float, end: float, value: float, colour: Color = BARS) -> None:
         (left, floor), (right, top) = self.at(start, self.y[0]), self.at(end, value)
         if top > floor:
-            self.drawing.add(Rect(left, floor, right - left, top - floor, fillColor=colour, strokeColor=None))
+            self.drawing.add(_block(left, floor, right - left, top - floor, colour))
 
-    def label(self, x: float, y: float, text: str, colour: Color = MUTED, anchor: str = "middle") -> None:
+    def label(self, x: float, y: float, text: str, colour: Color = MUTED, anchor: Anchor = "middle") -> None:
         across, up = self.at(x, y)
         self._text(across, up + 2.5, text, anchor, colour)
 
@@ -137,5 +145,5 @@ def meter(share: float, width: float, colour: Color = BARS) -> Drawing:
     """A bar for a table's cell, `share` of `width` long."""
     drawing = Drawing(width, 11, initialFontName=REGULAR)
     if share > 0:
-        drawing.add(Rect(6, 1.5, max(0.8, share * (width - 6)), 7, fillColor=colour, strokeColor=None))
+        drawing.add(_block(6, 1.5, max(0.8, share * (width - 6)), 7, colour))
     return drawing

@@ -220,6 +220,6 @@ class Document:
             initialFontName=REGULAR,
         )
         # The closing words never stand alone on a page.
-        self.story[-1].keepWithNext = True  # type: ignore[attr-defined]
+        self.story[-1].keepWithNext = True
         template.build([*self.story, self.paragraph("End of report", "end")], canvasmaker=Numbering)
         return output.getvalue()

@@ -23,7 +23,7 @@ def _letters_of(name: str, path: Path) -> frozenset[str]:
     except (TTFError, OSError) as error:
         raise ReportError(f"{path} is not a usable TrueType font ({error}). Replace or remove it.") from error
     pdfmetrics.registerFont(font)
-    return frozenset(chr(code) for code, glyph in font.face.charToGlyph.items() if glyph)  # type: ignore[attr-defined]
+    return frozenset(chr(code) for code, glyph in font.face.charToGlyph.items() if glyph)
 
 
 class Fonts:
@@ -48,7 +48,7 @@ class Fonts:
                     )
                 return name
         raise ReportError(
-            f"The report's fonts lack '{letter}' ({unicodedata.name(letter, 'unnamed').lower()}) in '{text}'. "
+            f"The report's fonts lack '{letter}' ({unicodedata.name(letter, '?').lower()}) in '{text}'. "
             f"Add a font: copy a TrueType (.ttf) file that has it, such as a Noto Sans, into "
             f"{self.folder or 'the fonts folder'}, then try again."
         )

@@ -18,7 +18,7 @@ Facts = Mapping[str, Any]
 
 VERDICT_WORDS = {"pass": "Pass", "fail": "Fail", "none": "No verdict"}
 VERDICT_COLOURS = {"pass": GOOD, "fail": BAD, "none": CAUTION}
-SIMULATED = "SIMULATED: no real seed was tested"
+SIMULATED = "SIMULATED: not the test of a real lot"
 _SEEDS_ACROSS = 5
 
 

@@ -23,7 +23,7 @@ SERIES = tuple(
 
 
 def _style(size: float, **more: Any) -> ParagraphStyle:
-    usual = {"fontName": REGULAR, "fontSize": size, "leading": size * 1.27, "textColor": INK}
+    usual: dict[str, Any] = {"fontName": REGULAR, "fontSize": size, "leading": size * 1.27, "textColor": INK}
     return ParagraphStyle("style", **(usual | more))
 
 

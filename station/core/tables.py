@@ -91,7 +91,7 @@ def _sheets(path: Path) -> list[Lines]:
             book = load_workbook(file, read_only=True, data_only=True)
             shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             for sheet in shown:
-                sheet.reset_dimensions()  # type: ignore[attr-defined]
+                sheet.reset_dimensions()
             return [_filled(sheet.iter_rows(values_only=True)) for sheet in shown]
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
         raise DataError(f"{path} is not a readable XLSX workbook. Save it again as XLSX or CSV.") from error

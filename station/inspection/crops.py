@@ -96,7 +96,7 @@ def laid_flat(crop: Frame, mask: Bools) -> Frame:
         length, width, angle_deg = width, length, angle_deg - 90
     size = (round(length) + 2 * MARGIN_PX, round(width) + 2 * MARGIN_PX)
     turn = cv2.getRotationMatrix2D(centre, angle_deg, 1)
-    turn[:, 2] += np.subtract(size, 1) / 2 - centre
+    turn[:, 2] = turn[:, 2] + np.subtract(size, 1) / 2 - centre
     rgb = as_rgb(crop)
     ground = np.median(rgb[~mask], axis=0).tolist() if not mask.all() else [255, 255, 255]
     return as_rgb(cv2.warpAffine(rgb, turn, size, flags=cv2.INTER_CUBIC, borderValue=ground))

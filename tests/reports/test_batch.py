@@ -1,0 +1,50 @@
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+
+from reports.control_charts import Point, drift
+from station.inspection import review
+from station.inspection.quality import Selection, write_batch_report
+from station.inspection.records import LotError, change_lab
+from tests import lab
+
+
+def _points(values):
+    return [Point(day, float(value), 100, 5, False) for day, value in enumerate(values)]
+
+
+def test_a_steady_slide_is_a_drift_but_noise_and_a_fixed_offset_are_not():
+    noise = np.random.default_rng(1).normal(0, 0.5, 30)
+    assert drift(_points(100 + noise - np.linspace(0, 4, 30))) == pytest.approx((0, -4), abs=0.5)
+    assert drift(_points(100 + noise)) is None
+    assert drift(_points(103 + noise)) is None
+    assert drift(_points([100, 102, 104])) is None
+
+
+def test_the_batch_report_sums_up_the_chosen_lots(ready):
+    for back in range(10, 0, -1):
+        readings = [lab.Reading("Lamp", 200 + back, 205, 4.5)]
+        lab.record_check(ready, readings, 500, simulated=True, day=date.today() - timedelta(back))
+    lab.finished_lot(ready, "A", weedy=3, grower="River")
+    lab.finished_lot(ready, "B", grower="river")
+    change_lab(ready, spot_check_share=1)
+    lab.finished_lot(ready, "C", grower="Hill")
+    review.decide(ready, review.find_seed(ready, "C", 2, "5").id, "weedy")
+
+    text = lab.pdf_text(write_batch_report(ready, Selection()))
+
+    # Three seeds in two samples of 0.9 g are 1,666.7 per kg.
+    for wanted in (
+        "2 pass (67%)",
+        "1 fail (33%)",
+        "River 2 1 0.002 3 1,666.7",
+        "1 spot-check misses",
+        "Lots with a miss: C",
+    ):
+        assert wanted.replace(" ", "") in text.replace(" ", "")
+    assert "Lamp: 1 out of tolerance, drifting" in text and "Balance (g): steady" in text
+    assert "Hill" not in lab.pdf_text(write_batch_report(ready, Selection(grower="RIVER")))
+    assert "River" not in lab.pdf_text(write_batch_report(ready, Selection(lots=["c"], variety="jasmine")))
+    with pytest.raises(LotError, match="no lot tested from"):
+        write_batch_report(ready, Selection(since=date.today() + timedelta(1)))
