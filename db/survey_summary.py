@@ -1,0 +1,78 @@
+"""What a survey says of itself: its `survey.json`, which the database keeps and the report prints."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+
+class Kind(BaseModel):
+    """The plants of one label."""
+
+    label: str
+    role: str
+    plants: int = 0
+    leaf_m2: float = 0.0
+
+
+class Dose(BaseModel):
+    """The cells that get one product at one rate."""
+
+    against: str
+    product: str
+    rate: float
+    unit: str
+    cells: int = 0
+    area_m2: float = 0.0
+
+
+class Results(BaseModel):
+    """Worked out from the survey's tables when it is finished."""
+
+    finished_at: datetime
+    kinds: list[Kind]
+    doses: list[Dose]
+    length_m: float
+    area_m2: float
+    mapped_m2: float
+    """Less than `area_m2` if the fix was lost."""
+    no_spray_share: float | None
+    nozzle_share: float | None
+    """Of the ground, under an open nozzle."""
+    positioned: int
+    origin: tuple[float, float] | None
+    """Latitude and longitude of the first position."""
+
+    @property
+    def plants(self) -> int:
+        return sum(kind.plants for kind in self.kinds)
+
+    @property
+    def weeds(self) -> int:
+        return sum(kind.plants for kind in self.kinds if kind.role not in ("crop", "unknown"))
+
+
+class Summary(BaseModel):
+    format: Literal[1] = 1
+    key: str
+    name: str
+    unit: str
+    started_at: datetime
+    source: str
+    gps: str
+    model: str
+    model_sha256: str
+    roles: dict[str, str]
+    simulated: bool
+    settings: dict[str, Any]
+    geometry: str
+    lane_width_m: float
+    relays: bool
+    frames: int = 0
+    dropped: int = 0
+    duration_s: float = 0.0
+    notes: list[str] = []
+    ended: str = ""
+    """Why the survey ended; empty while it runs, and if it was killed."""
+    complete: bool = False
+    results: Results | None = None

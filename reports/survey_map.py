@@ -1,0 +1,142 @@
+"""A survey's map. A pass is long and thin, so it is laid along the page and folded into strips."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from reportlab.graphics.shapes import Circle, Drawing, Group, Line, Path, Polygon, Rect, Shape, String
+from reportlab.lib.colors import Color, HexColor
+
+from reports.charts import round_ticks
+from reports.fonts import BOLD, REGULAR
+from reports.styles import INK, MUTED, SERIES
+
+MOST_MARKS = 20_000
+_GAP, _KEY_HEIGHT = 13, 44
+_CELL_FILLS = (
+    ("No spray", HexColor("#e9eeeb")),
+    ("Grass product", HexColor("#f8dcb4")),
+    ("Broadleaf product", HexColor("#b4cdea")),
+    ("Both", HexColor("#b7a0cf")),
+)
+_ROLES = {
+    "crop": ("Crop", HexColor("#4f9a6c")),
+    "grass": ("Grass", HexColor("#a8500a")),
+    "broadleaf": ("Broadleaf", HexColor("#17487d")),
+    "weed": ("Other weed", SERIES[3]),
+    "unknown": ("Unknown", INK),
+}
+
+
+@dataclass(frozen=True)
+class FieldMap:
+    """Places are `east + 1j * north` in metres or, with no GPS, `right + 1j * along`."""
+
+    cell_m: float
+    cells: NDArray[np.complex128]
+    """Their centres."""
+    needs: Sequence[int]
+    """For each cell: 1 for the grass product, plus 2 for the broadleaf one."""
+    plants: dict[str, list[complex]]
+    """By role. Empty where there are too many to draw."""
+    has_north: bool
+
+
+def _mark(role: str, x: float, y: float, size: float) -> Shape:
+    """A shape for each role, so that the map reads in black and white."""
+    colour = _ROLES[role][1]
+    if role == "grass":
+        corners = [x - size, y - 0.8 * size, x + size, y - 0.8 * size, x, y + 1.2 * size]
+        return Polygon(corners, fillColor=colour, strokeColor=None)
+    if role in ("weed", "unknown"):
+        fill = colour if role == "weed" else None
+        side = 1.6 * size
+        return Rect(
+            x - side / 2, y - side / 2, side, side, fillColor=fill, strokeColor=colour, strokeWidth=0.4
+        )
+    fill = colour if role == "broadleaf" else None
+    return Circle(x, y, 0.85 * size, fillColor=fill, strokeColor=colour, strokeWidth=0.45)
+
+
+def _text(x: float, y: float, text: str, font: str = REGULAR, colour: Color = MUTED) -> String:
+    return String(x, y, text, fontName=font, fontSize=7.5, fillColor=colour)
+
+
+def draw_map(field: FieldMap, width: float, most_height: float) -> Drawing:
+    """`field` has at least one cell."""
+    turn = _turn(field)
+    laid = field.cells * turn
+    room_m = 0.75 * field.cell_m
+    corner = complex(laid.real.min() - room_m, laid.imag.min() - room_m)
+    length_m, depth_m = np.ptp(laid.real) + 2 * room_m, np.ptp(laid.imag) + 2 * room_m
+
+    def scale_for(strips: int) -> float:
+        high = ((most_height - _KEY_HEIGHT) / strips - _GAP) / depth_m
+        return float(min(0.92 * width * strips / length_m, high, 90 / min(depth_m, 1.5) * 1.2))
+
+    strips = max(range(1, 13), key=lambda count: round(scale_for(count), 1))
+    scale, strip_m = scale_for(strips), length_m / strips
+    pitch = depth_m * scale + _GAP
+    drawing = Drawing(width, strips * pitch + _KEY_HEIGHT, initialFontName=REGULAR)
+
+    def on_page(place: complex) -> complex:
+        place = place * turn - corner
+        strip = min(strips - 1, max(0, int(place.real // strip_m)))
+        return (
+            0.04 * width
+            + (place - strip * strip_m) * scale
+            + 1j * (_KEY_HEIGHT + (strips - 1 - strip) * pitch)
+        )
+
+    # A cell stays visible however large the field.
+    half = max(field.cell_m * scale, 1.2) / 2 * turn
+    paths = [Path(fillColor=fill, strokeColor=None, fillMode=1) for _, fill in _CELL_FILLS]
+    for cell, need in zip(field.cells.tolist(), field.needs, strict=True):
+        first, *others = (on_page(cell) + half * way for way in (1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j))
+        paths[need].moveTo(first.real, first.imag)
+        for other in others:
+            paths[need].lineTo(other.real, other.imag)
+        paths[need].closePath()
+    drawing.add(Group(*(path for path in paths if path.points)))
+    size = min(2.4, max(0.5, 0.045 * scale))
+    for role in _ROLES:
+        for at in map(on_page, field.plants.get(role, ())):
+            drawing.add(_mark(role, at.real, at.imag, size))
+    for strip in range(strips if strips > 1 else 0):
+        top = _KEY_HEIGHT + (strips - strip) * pitch - _GAP + 2
+        drawing.add(_text(0, top, f"from {strip * strip_m:,.{0 if strip_m > 20 else 1}f} m"))
+    _add_key(drawing, field, scale, 1j * turn)
+    return drawing
+
+
+def _turn(field: FieldMap) -> complex:
+    """North stays up unless the ground is much longer than wide."""
+    if not field.has_north:
+        return -1j
+    spread = field.cells - field.cells.mean()
+    stretch = complex(np.sum(spread**2))
+    if abs(stretch) <= 0.7 * np.sum(abs(spread) ** 2):
+        return 1
+    turn = complex(np.exp(-0.5j * np.angle(stretch)))
+    return turn if (spread[0] * turn).real <= 0 else -turn
+
+
+def _add_key(drawing: Drawing, field: FieldMap, scale: float, up: complex) -> None:
+    for number, (name, fill) in enumerate(_CELL_FILLS):
+        drawing.add(Rect(82 * number, 22, 8, 8, fillColor=fill, strokeColor=MUTED, strokeWidth=0.3))
+        drawing.add(_text(82 * number + 11, 23.5, name))
+    for number, role in enumerate(role for role in _ROLES if field.plants.get(role)):
+        drawing.add(_mark(role, 62 * number + 4, 10, 2.6))
+        drawing.add(_text(62 * number + 11, 7.5, _ROLES[role][0]))
+    bar_m, label = round_ticks(0, 160 / scale, most=5)[1]
+    right = drawing.width - 62
+    drawing.add(Line(right - bar_m * scale, 12, right, 12, strokeColor=INK, strokeWidth=1.5))
+    drawing.add(_text(right - bar_m * scale, 17, f"{label} m", colour=INK))
+    centre = complex(drawing.width - 30, 18)
+    tip, left, other = (centre + up * way for way in (11, -7 + 4j, -7 - 4j))
+    notch = centre - 3 * up
+    corners = [part for at in (tip, left, notch, other) for part in (at.real, at.imag)]
+    drawing.add(Polygon(corners, fillColor=INK, strokeColor=None))
+    words = centre + 16 * up - (2.5 + 2.5j) if field.has_north else centre - (10 + 15j)
+    drawing.add(_text(words.real, words.imag, "N" if field.has_north else "travel", BOLD, INK))
