@@ -36,6 +36,10 @@ PicturesFolder = Annotated[
         "--pictures", metavar="DIR", file_okay=False, help="Draw outlines and numbers into this folder."
     ),
 ]
+Cluster = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address."),
+]
 
 
 def holder_named(name: str | None) -> "Holder | None":

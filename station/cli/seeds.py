@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from station.cli.options import HolderName, ModelFile, Paths, PicturesFolder, Scale, holder_named
+from station.cli.options import Cluster, HolderName, ModelFile, Paths, PicturesFolder, Scale, holder_named
+from station.core.cluster import use_cluster
 from station.core.console.output import say
+from station.core.errors import PictureError
 
 if TYPE_CHECKING:
     from station.core.console.kernel_table import Findings
@@ -31,7 +33,11 @@ def measure(
     features: Annotated[str, typer.Option(metavar="SET", help="rgb, mono or extended.")] = "rgb",
     holder: HolderName = None,
     mm_per_px: Scale = None,
+    scanned: Annotated[
+        bool, typer.Option("--scanned", help="Lengths in mm, by each scan's recorded resolution.")
+    ] = False,
     pictures: PicturesFolder = None,
+    cluster: Cluster = None,
 ) -> None:
     """Print each kernel's place and features as CSV."""
     from station.core import measuring
@@ -44,11 +50,15 @@ def measure(
     shape = holder_named(holder)
 
     def examine(picture: "Picture") -> "Findings":
-        kernels = measuring.measure(picture.frame, features=features, holder=shape, mm_per_px=mm_per_px)
+        if scanned and not (mm_per_px or picture.mm_per_px):
+            raise PictureError("it has no scanner's resolution. Give the scale with --mm-per-px.")
+        scale = mm_per_px or (picture.mm_per_px if scanned else None)
+        kernels = measuring.measure(picture.frame, features=features, holder=shape, mm_per_px=scale)
         return Findings(kernels, _with_wells(kernels, kernels.features.tolist()))
 
-    names = FEATURE_SETS[features].names["px" if mm_per_px is None else "mm"]
-    print_kernel_table(paths, [*names, *_WELL_COLUMNS * bool(shape)], examine, pictures)
+    names = FEATURE_SETS[features].names["mm" if mm_per_px or scanned else "px"]
+    with use_cluster(cluster):
+        print_kernel_table(paths, [*names, *_WELL_COLUMNS * bool(shape)], examine, pictures)
 
 
 @app.command(epilog="Example: seedstation classify lab.model trays/ > labels.csv")
@@ -57,7 +67,11 @@ def classify(
     paths: Paths,
     holder: HolderName = None,
     mm_per_px: Scale = None,
+    scanned: Annotated[
+        bool, typer.Option("--scanned", help="Lengths in mm, by each scan's recorded resolution.")
+    ] = False,
     pictures: PicturesFolder = None,
+    cluster: Cluster = None,
 ) -> None:
     """Print each kernel's label and probabilities as CSV."""
     from station.core.console.kernel_table import Findings, label_columns, label_rows, print_kernel_table
@@ -72,4 +86,5 @@ def classify(
         prediction = model.predict(kernels)
         return Findings(kernels, _with_wells(kernels, label_rows(kernels, prediction)), prediction.flagged)
 
-    print_kernel_table(paths, [*label_columns(model), *_WELL_COLUMNS * bool(shape)], examine, pictures)
+    with use_cluster(cluster):
+        print_kernel_table(paths, [*label_columns(model), *_WELL_COLUMNS * bool(shape)], examine, pictures)

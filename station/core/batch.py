@@ -1,15 +1,16 @@
 """Work on many picture files: in order, on all cores, in bounded memory, past any bad file."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
+from station.core.cluster import on_cluster
 from station.core.compiled import CORES, keep_to_this_thread
 from station.core.errors import PictureError
-from station.core.pictures import OnProblem, Picture, read_picture
+from station.core.pictures import OnProblem, Picture, is_huge, read_picture
 
 Result = TypeVar("Result")
 OnProgress = Callable[[str, int, int], None]
@@ -34,30 +35,55 @@ def map_pictures(
     on_progress: OnProgress = no_progress,
 ) -> Iterator[tuple[Path, Result]]:
     """Each path with `function` of its picture. A `PictureError` goes to `on_problem`, naming the file."""
-    workers = min(CORES, _MOST_WORKERS)
-    waiting = iter(paths)
-    running: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(workers, initializer=keep_to_this_thread if len(paths) > 1 else None)
-    try:
-        for done, path in enumerate(paths):
-            on_progress("Measuring", done, len(paths))
-            running.extend(
-                pool.submit(_apply, function, p) for p in islice(waiting, workers + 1 - len(running))
-            )
-            try:
-                result = running.popleft().result()
-            except PictureError as error:
-                on_problem(error)
+    outcomes = _on_cluster(function, paths) if on_cluster.get() else _on_threads(function, paths)
+    with closing(outcomes):
+        on_progress("Measuring", 0, len(paths))
+        for done, (path, outcome) in enumerate(zip(paths, outcomes, strict=True), 1):
+            if isinstance(outcome, PictureError):
+                on_problem(outcome)
             else:
-                yield path, result
-        on_progress("Measuring", len(paths), len(paths))
+                yield path, outcome
+            on_progress("Measuring", done, len(paths))
+
+
+def _on_threads(
+    function: Callable[[Picture], Result], paths: Sequence[Path]
+) -> Generator[Result | PictureError, None, None]:
+    # Not joblib: it runs ahead of a slow consumer without bound, and memory would grow with the batch.
+    workers = 1 if any(map(is_huge, paths[:1])) else min(CORES, _MOST_WORKERS)
+    running: deque[Future[Result | PictureError]] = deque()
+    pool = ThreadPoolExecutor(
+        workers, initializer=keep_to_this_thread if min(workers, len(paths)) > 1 else None
+    )
+    try:
+        for path in paths:
+            running.append(pool.submit(_apply, function, path))
+            if len(running) > workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _apply(function: Callable[[Picture], Result], path: Path) -> Result:
-    picture = read_picture(path)
+def _on_cluster(
+    function: Callable[[Picture], Result], paths: Sequence[Path]
+) -> Generator[Result | PictureError, None, None]:
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    chunk = 8 * effective_n_jobs(-1)
+    for start in range(0, len(paths), chunk):
+        yield from Parallel()(
+            delayed(_apply)(function, path.absolute()) for path in paths[start : start + chunk]
+        )
+
+
+def _apply(function: Callable[[Picture], Result], path: Path) -> Result | PictureError:
+    try:
+        picture = read_picture(path)
+    except PictureError as error:
+        return error
     try:
         return function(picture)
     except PictureError as error:
-        raise type(error)(f"{path}: {error}") from None
+        return type(error)(f"{path}: {error}")

@@ -1,5 +1,6 @@
 """How per-pixel loops are compiled, and how they are shared among the cores."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import TypeVar, cast
 import cv2
 import numba
 import numpy as np
+from numba.core import event
 
 from station.core.arrays import Array
 
@@ -20,12 +22,31 @@ _PIXELS_WORTH_A_THREAD = 60_000
 _thread = threading.local()
 
 
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Says once why the first run after an install is slow."""
+
+    said = False
+
+    def on_start(self, _: object) -> None:
+        if not self.said:
+            self.said = True
+            logging.getLogger(__name__).info(
+                "Compiling for this computer: up to a minute, on first use only."
+            )
+
+    def on_end(self, _: object) -> None:
+        """Numba requires it."""
+
+
+event.register("numba:compile", _CompileNotice())
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
 def compiled(function: Function) -> Function:
     """Compile on first use and keep the result on disk. The function runs without the GIL."""
     # Sums may be reordered, which lets loops use vector instructions. NaN and infinity keep their meaning.
     fastmath = {"reassoc", "contract", "nsz", "arcp"}
-    options = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)
-    return cast(Function, options(function))
+    return cast(Function, numba.njit(fastmath=fastmath, **_OPTIONS)(function))
 
 
 def inner(function: Function) -> Function:
@@ -33,8 +54,7 @@ def inner(function: Function) -> Function:
 
     In return their slices are not reference-counted, which costs more than a short row's work.
     """
-    options = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True, _nrt=False)
-    return cast(Function, options(function))
+    return cast(Function, numba.njit(fastmath=True, _nrt=False, **_OPTIONS)(function))
 
 
 def pixel_rows(frame: Array) -> tuple[Array, int]:

@@ -91,10 +91,10 @@ def _smoothed(points: Array) -> Array:
 @compiled
 def outline_of(mask: Array) -> Array:
     """The outer outline of a mask that is one region and touches the top of its box."""
-    first_x = np.int64(0)
+    first_x = 0
     while mask[0, first_x] == 0:
         first_x += 1
-    return trace_outline(mask, first_x, np.int64(0))
+    return trace_outline(mask, first_x, 0)
 
 
 @inner
@@ -104,7 +104,7 @@ def _measure_moments(mask: Array, shape: Array) -> None:
         row = mask[y]
         count = row_x = row_xx = 0
         for x in range(len(row)):
-            position = np.int64(np.uint32(x if row[x] else 0))
+            position = int(np.uint32(x if row[x] else 0))
             count, row_x, row_xx = count + (row[x] != 0), row_x + position, row_xx + position * position
         area, sum_x, sum_xx = area + count, sum_x + row_x, sum_xx + row_xx
         sum_y, sum_yy, sum_xy = sum_y + count * y, sum_yy + count * y * y, sum_xy + row_x * y

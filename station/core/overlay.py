@@ -24,12 +24,12 @@ def draw_overlay(
         size = (tray.well_size_px[0] * scale, tray.well_size_px[1] * scale)
         for well, ((x, y), state) in enumerate(zip(tray.centres_px * scale, tray.states, strict=True), 1):
             cv2.ellipse(canvas, ((x, y), size, tray.turn_deg), _BLUE, 1, cv2.LINE_AA)
-            label = f"well {well}: empty" if state == "empty" else f"well {well}"
+            label = f"well {well}" if state == Status.OK else f"well {well}: {state}"
             write_label(canvas, label, x, y + size[1] / 2 + text_px, max(9, 0.7 * text_px), _BLUE)
     for index, status in enumerate(kernels.status):
         colour, label = _GREEN, str(index + 1)
         if status is not Status.OK:
-            colour, label = _ORANGE, f"{label} {status}"
+            colour, label = _ORANGE, label if kernels.wells[index] else f"{label} {status}"
         elif flagged is not None and flagged[index]:
             colour, label = _RED, f"{label} !"
         x, y, width, _ = kernels.boxes[index].tolist()
@@ -39,7 +39,7 @@ def draw_overlay(
             canvas, [(outline * scale).astype(np.int32) for outline in outlines], True, colour, line_px
         )
         write_label(canvas, label, (x + width / 2) * scale, y * scale - 0.8 * text_px, text_px, colour)
-    return canvas
+    return np.asarray(canvas, np.uint8)
 
 
 def shrink(frame: Frame, scale: float) -> Frame:

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,11 +17,19 @@ from station.core.errors import NotAPictureError, PictureError
 MOST_PIXELS = 200_000_000
 """An A4 scan at 1200 dpi has 140 million."""
 
-SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"})
+SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff"})
+_OTHER_PICTURES = frozenset({".heic", ".heif", ".webp", ".avif", ".gif", ".dng", ".cr2", ".nef", ".arw"})
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF")
 _SYSTEM_NAMES = frozenset({"thumbs.db", "desktop.ini", "__macosx"})
 _SIMULATED_KEY = "Seedstation-Simulated"
 _LEAST_SCANNER_DPI = 150
+_CAMERA_TAGS = {
+    ExifTags.Base[name]
+    for name in ("FocalLength", "FNumber", "ExposureTime", "GPSInfo", "SubsecTimeOriginal")
+}
+_HUGE_PIXELS = 40_000_000
+_STRIP_ROWS = 128
+_DECODING_ERRORS = (OSError, SyntaxError, ValueError, EOFError, cv2.error)
 
 Image.MAX_IMAGE_PIXELS = None  # MOST_PIXELS takes its place, with a message of our own.
 
@@ -71,6 +80,10 @@ def _walk(folder: Path, on_problem: OnProblem, avoided: tuple[Path, ...]) -> Ite
             yield from _walk(entry, on_problem, (*avoided, real))
         elif entry.suffix.lower() in SUFFIXES:
             yield entry
+        elif entry.suffix.lower() in _OTHER_PICTURES:
+            on_problem(
+                PictureError(f"{entry}: this format cannot be read. Save it as PNG, JPEG, BMP or TIFF.")
+            )
         else:
             on_problem(NotAPictureError(f"{entry}: not named as a PNG, JPEG, BMP or TIFF picture."))
 
@@ -94,6 +107,13 @@ def output_paths(pictures: Sequence[Path], folder: Path) -> dict[Path, Path]:
     return targets
 
 
+def is_huge(path: Path) -> bool:
+    """Whether a picture is so large that a batch of its like should be decoded one at a time."""
+    with suppress(*_DECODING_ERRORS), Image.open(path, formats=_FORMATS) as image:
+        return image.width * image.height > _HUGE_PIXELS
+    return False
+
+
 def read_picture(path: Path) -> Picture:
     """As the picture is seen: turned by its EXIF tag, 8 bits, RGB unless it has no colour."""
     path = Path(path)
@@ -108,7 +128,7 @@ def read_picture(path: Path) -> Picture:
         raise PictureError(
             f"{path}: not a PNG, JPEG, BMP or TIFF picture. Save it as one of those."
         ) from None
-    except (OSError, SyntaxError, ValueError, EOFError, cv2.error) as error:
+    except _DECODING_ERRORS as error:
         if isinstance(error, OSError) and error.errno:
             raise PictureError(f"{path}: {error.strerror}. Check the path and its permissions.") from None
         raise PictureError(f"{path}: truncated or damaged ({error}). Copy or take it again.") from None
@@ -144,7 +164,12 @@ def _decode(image: Image.Image, path: Path) -> Array:
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     mode = "L" if image.mode in ("1", "L") else "RGB"
-    return np.asarray(image if image.mode == mode else image.convert(mode))
+    # In strips, since Pillow's own conversion holds two more copies of the whole picture at once.
+    frame = np.empty((image.height, image.width, 3)[: 2 + (mode == "RGB")], np.uint8)
+    for top in range(0, image.height, _STRIP_ROWS):
+        strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
+        frame[top : top + _STRIP_ROWS] = np.asarray(strip if strip.mode == mode else strip.convert(mode))
+    return frame
 
 
 def _is_grey(frame: Frame) -> bool:
@@ -156,12 +181,13 @@ def _is_grey(frame: Frame) -> bool:
 
 
 def _scanner_scale(image: Image.Image) -> float | None:
-    """Cameras write a nominal resolution, such as 72 or 300 dpi, that says nothing of the scene."""
-    across, down = image.info.get("dpi", (0, 0))
-    if not across >= _LEAST_SCANNER_DPI or abs(across - down) > 0.5:
+    """Cameras write a nominal resolution, such as 72 or 300 dpi, and every BMP must state one."""
+    across, down = map(float, image.info.get("dpi", (0, 0)))
+    if image.format == "BMP" or not across >= _LEAST_SCANNER_DPI or abs(across - down) > 0.5:
         return None
-    lens_tags = {ExifTags.Base.FocalLength, ExifTags.Base.FNumber, ExifTags.Base.ExposureTime}
-    return None if lens_tags & image.getexif().get_ifd(ExifTags.IFD.Exif).keys() else 25.4 / round(across)
+    exif = image.getexif()
+    from_camera = _CAMERA_TAGS & {*exif, *exif.get_ifd(ExifTags.IFD.Exif)}
+    return None if from_camera else 25.4 / round(across)
 
 
 def to_uint8(frame: Array) -> Frame:

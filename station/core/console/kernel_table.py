@@ -43,13 +43,14 @@ def print_kernel_table(
 ) -> None:
     problems = Problems()
     files = find_pictures(paths, problems, leave_out=overlays)
-    targets = output_paths(files, overlays) if overlays else {}
+    # By full path, which is how a worker on a cluster knows a picture.
+    targets = output_paths([file.absolute() for file in files], overlays.absolute()) if overlays else {}
 
     def work(picture: Picture) -> Findings:
         findings = examine(picture)
         if overlays:
             overlay = draw_overlay(picture.frame, findings.kernels, findings.flagged)
-            write_picture(targets[picture.path], overlay, picture.simulated)
+            write_picture(targets[picture.path.absolute()], overlay, picture.simulated)
         return findings
 
     write_rows([["file", "object", "x", "y", *columns]])

@@ -1,6 +1,8 @@
 """Tables go to standard output; progress and messages go to standard error."""
 
 import csv
+import io
+import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -63,9 +65,20 @@ class Problems:
             raise typer.Exit(1)
 
 
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
 def run(app: typer.Typer, *expected: type[Exception]) -> None:
     """Run a command, showing the `expected` errors and the system's as one line with exit status 1."""
+    notices = logging.getLogger("station.core.compiled")
+    notices.handlers, notices.level = [_Notices()], logging.INFO
     shown: tuple[type[Exception], ...] = (*expected, OSError)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would write a redirected table in a code page that lacks most accents.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
     except shown as error:

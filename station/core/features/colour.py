@@ -85,14 +85,14 @@ def _pack(marks: Array, width: int, rows: Array, channels: int, left: int, top: 
     count = 0
     for y in range(len(marks) // width):
         row_start, row_stop = y * width, (y + 1) * width
-        start = skip_while(marks, row_start, row_stop, np.uint8(0), np.bool_(True))
+        start = skip_while(marks, row_start, row_stop, np.uint8(0), True)
         while start < row_stop:
-            stop = skip_while(marks, start, row_stop, np.uint8(0), np.bool_(False))
+            stop = skip_while(marks, start, row_stop, np.uint8(0), False)
             source, target = rows[top + y, channels * (left + start - row_start) :], packed[count:]
             for i in range(channels * (stop - start)):
                 target[i] = source[i]
             count += channels * (stop - start)
-            start = skip_while(marks, stop, row_stop, np.uint8(0), np.bool_(True))
+            start = skip_while(marks, stop, row_stop, np.uint8(0), True)
     return count
 
 
@@ -115,7 +115,7 @@ def colour_features(
     plane_bits, extreme_bits = planes.view(np.int32), extremes.view(np.int32)
     for index in range(first, stop):
         mask = mask_of(boxes, starts, pixels, index)
-        packed = pack_inside(mask, rows, np.int64(3), boxes[index, 0], boxes[index, 1])
+        packed = pack_inside(mask, rows, 3, boxes[index, 0], boxes[index, 1])
         _add_all(packed, planes, plane_bits, sums, extremes, extreme_bits)
         for plane in range(6):
             scale, shift = 1 / 255 if plane == 5 else 1.0, _HUE_SHIFT if plane == 3 else 0
@@ -132,7 +132,7 @@ def grey_features(
 ) -> None:
     for index in range(first, stop):
         mask = mask_of(boxes, starts, pixels, index)
-        packed = pack_inside(mask, rows, np.int64(1), boxes[index, 0], boxes[index, 1])
+        packed = pack_inside(mask, rows, 1, boxes[index, 0], boxes[index, 1])
         histogram, area = np.zeros(256, np.int64), len(packed)
         for value in packed:
             histogram[value] += 1

@@ -72,16 +72,18 @@ def _line_cost(start: Array, end: Array, norm: Norm) -> float:
     """Cheap for a short line between two sharp notches that point at each other."""
     dx, dy = end["x"] - start["x"], end["y"] - start["y"]
     length = np.sqrt(dx * dx + dy * dy) + 1e-6
-    aims = (
-        (start["into_x"] * dx + start["into_y"] * dy) / length,
-        -(end["into_x"] * dx + end["into_y"] * dy) / length,
-    )
-    if min(aims[0], aims[1]) < -0.1:
+    start_aim = (start["into_x"] * dx + start["into_y"] * dy) / length
+    end_aim = -(end["into_x"] * dx + end["into_y"] * dy) / length
+    if min(start_aim, end_aim) < -0.1:
         return _NEVER
     cost = 2.0 * length / norm.width + (0.0 if end["is_notch"] else _WIDE_OF_A_NOTCH)
-    for aim, turn in ((aims[0], start["turn"]), (aims[1], end["turn"])):
-        cost += 3.0 * (1 - aim) * min(max(turn, 0.3), 1.5) + 1.5 * max(0.0, 1.4 - max(turn, 0.0))
-    return float(cost)
+    return float(cost + _end_cost(start_aim, start["turn"]) + _end_cost(end_aim, end["turn"]))
+
+
+@inner
+def _end_cost(aim: float, turn: float) -> float:
+    """The sharper a notch, the more surely a cut starts there, and the more its direction counts."""
+    return 3.0 * (1 - aim) * min(max(turn, 0.3), 1.5) + 1.5 * max(0.0, 1.4 - max(turn, 0.0))
 
 
 @inner
@@ -129,7 +131,8 @@ def _best_cut(
         if cost - 3 > best:
             continue
         if start["ring"] != end["ring"]:
-            cost += 2 * _STILL_A_CLUMP  # It opens a hole and frees nothing yet.
+            # It opens a hole and frees nothing yet, so the line is all there is to judge it by.
+            cost = 1.5 * cost + 2 * _STILL_A_CLUMP
         elif start["ring"] > 0:
             continue
         else:
@@ -138,7 +141,7 @@ def _best_cut(
             for k in range(6):
                 piece[k] = sums[last, k] - sums[first, k] + closing[k]
                 rest[k] = sums[-1, k] - piece[k]
-            cost += _piece_cost(piece, norm, np.bool_(True)) + _piece_cost(rest, norm, np.bool_(True))
+            cost += _piece_cost(piece, norm, True) + _piece_cost(rest, norm, True)
         if cost - 3 < best:
             crease = _crease(mask, contrast, start, end, max(1.5, 0.2 * norm.width))
             if crease > _OUTSIDE and cost - min(max(20 * crease, 0.0), 3.0) < best:
@@ -178,7 +181,7 @@ def cut_clumps(
         points, firsts = outline_points(mask, max(3, round(0.3 * norm.width)), max(1.0, norm.area / 500))
         sums = _running_moments(points, firsts[1])
         limit = (
-            min(_piece_cost(sums[-1], norm, np.bool_(False)), _DEAREST_CUT)
+            min(_piece_cost(sums[-1], norm, False), _DEAREST_CUT)
             if sums[-1, 0] > 0.54 * norm.area
             else -_NEVER
         )
@@ -192,7 +195,7 @@ def cut_clumps(
                 if ends[notch] >= 0:
                     costs[notch], cheapest = cost, min(cost, cheapest)
         while costs.min() < (_CLEAR_CUT if was_cut[index] else _NEVER):
-            notch = costs.argmin()
+            notch = int(costs.argmin())
             _draw_cut(mask, points[notch], points[ends[notch]])
             was_cut[index] = True
             for other in range(len(points)):

@@ -77,7 +77,7 @@ def _clear(contrast: Array, left: int, top: int, right: int, bottom: int) -> Non
 def _tiles_with_hits(
     coarse: Array, faintest: int, height: int, width: int, tiles: Array
 ) -> tuple[Array, int]:
-    """Mark the tiles in which the coarse copy shows something, and start a queue of (row, column) with them."""
+    """Mark the tiles in which the coarse copy shows something, and queue their rows and columns."""
     columns = np.arange(coarse.shape[1]) * width // coarse.shape[1] // _TILE_WIDTH
     for y in range(coarse.shape[0]):
         row = y * height // coarse.shape[0] // _TILE_HEIGHT
@@ -170,13 +170,13 @@ def _runs_of_tile_row(
     contrast: Array, tiles: Array, row: int, faintest: int, sure: int, spans: Array, marks: Array, runs: Array
 ) -> int:
     height, width = contrast.shape[0] - 2 * _MARGIN, contrast.shape[1] - 2 * _MARGIN
-    zero = count = np.int64(0)
-    span_count = append_runs(tiles[row], zero, tiles.shape[1], np.uint8(_OCCUPIED), row, zero, spans, zero)
+    count = 0
+    span_count = append_runs(tiles[row], 0, tiles.shape[1], np.uint8(_OCCUPIED), row, 0, spans, 0)
     for y in range(row * _TILE_HEIGHT, min((row + 1) * _TILE_HEIGHT, height)):
         for span in range(span_count):
             left, right = spans[span, 1] * _TILE_WIDTH, min(spans[span, 2] * _TILE_WIDTH, width)
             _mark_row(contrast, y, left, faintest, sure, marks[: right - left])
-            count = append_runs(marks, zero, right - left, np.uint8(1), y, left, runs, count)
+            count = append_runs(marks, 0, right - left, np.uint8(1), y, left, runs, count)
     return int(count)
 
 

@@ -90,13 +90,13 @@ def _fills_the_picture(outline: Array, inside: Array) -> bool:
 def _settle(coarse: Array, row: int, column: int, colour: Array, noise: float) -> int:
     """Move `colour` to the mean of a cell's pixels that are near it, if enough are. Gives their number."""
     cell = coarse[row * _CELL : (row + 1) * _CELL, column * _CELL : (column + 1) * _CELL]
-    red, green, blue = int(colour[0]), int(colour[1]), int(colour[2])
+    red, green, blue = round(colour[0]), round(colour[1]), round(colour[2])
     # Uneven light scales the ground's colour, so a bright ground may differ more from cell to cell.
     tolerance = int(4 + noise + 0.09 * max(red, green, blue))
     count = sum_red = sum_green = sum_blue = 0
     for y in range(0, cell.shape[0], 2):
         for x in range(0, cell.shape[1], 2):
-            r, g, b = np.int64(cell[y, x, 0]), np.int64(cell[y, x, 1]), np.int64(cell[y, x, 2])
+            r, g, b = cell[y, x, 0], cell[y, x, 1], cell[y, x, 2]
             if max(abs(r - red), abs(g - green), abs(b - blue)) <= tolerance:
                 count, sum_red, sum_green, sum_blue = count + 1, sum_red + r, sum_green + g, sum_blue + b
     if count * 32 < cell.shape[0] * cell.shape[1]:

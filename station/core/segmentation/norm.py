@@ -1,5 +1,6 @@
 """The size and shape to expect of a seed, as a picture's own single seeds show it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,11 @@ class Norm(NamedTuple):
     width: float
     trust: float = 1.0
     """0 for a guess, made where no seed lies alone."""
+
+    @property
+    def thickness(self) -> float:
+        """Area over perimeter."""
+        return self.area / (math.pi * math.hypot(self.length, self.width) / math.sqrt(2))
 
 
 def ellipse_axes(shape: Array) -> tuple[Array, Array]:

@@ -34,11 +34,11 @@ def outline_points(mask: Array, reach: int, least_hole_px: float) -> tuple[Array
     rings = [outline_of(solid)]
     if hole_pixels:
         runs = runs_of_mask(mask, np.uint8(HOLE))
-        labels, holes = label_runs(runs, np.int64(0))
+        labels, holes = label_runs(runs, 0)
         for run in range(len(runs)):
             hole = holes[labels[run]]
             if hole[4] >= least_hole_px and runs[run, 0] == hole[3] - 1:
-                rings.append(trace_outline(solid, np.int64(runs[run, 1]), hole[3]))
+                rings.append(trace_outline(solid, runs[run, 1], hole[3]))
                 hole[4] = 0
     firsts = np.zeros(len(rings) + 1, np.int64)
     for ring in range(len(rings)):

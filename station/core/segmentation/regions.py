@@ -14,15 +14,15 @@ SOLID, HOLE = 1, 2
 _LARGEST_HOLE = 4  # Times the region's own area. A thinner ring is a rim or a drawn line.
 
 
-def regions_of_runs(runs: Array, least_area_px: int) -> Objects:
+def regions_of_runs(runs: Array, least_area_px: int, fill_holes: bool = True) -> Objects:
     """The 8-connected regions of runs (y, first x, x past the last) that are in reading order."""
-    return Objects.measured(*_paint_regions(runs, least_area_px))
+    return Objects.measured(*_paint_regions(runs, least_area_px, fill_holes))
 
 
-def regions_of_mask(mask: Array, least_area_px: int) -> Objects:
+def regions_of_mask(mask: Array, least_area_px: int, fill_holes: bool = True) -> Objects:
     """The 8-connected regions of the non-zero pixels of a mask."""
     return regions_of_runs(
-        runs_of_mask(np.ascontiguousarray(mask != 0).view(np.uint8), np.uint8(1)), least_area_px
+        runs_of_mask(np.ascontiguousarray(mask != 0).view(np.uint8), np.uint8(1)), least_area_px, fill_holes
     )
 
 
@@ -31,7 +31,7 @@ def regions_within(objects: Objects, least_area_px: int) -> Objects:
     # Stacked with a blank row between them, all the masks are labelled in one go.
     tops = np.concatenate(([0], (objects.boxes[:, 3] + 1).cumsum()))
     runs = _stacked_runs(objects.boxes, objects.starts, objects.pixels, tops, np.uint8(SOLID))
-    boxes, starts, pixels = _paint_regions(runs, least_area_px)
+    boxes, starts, pixels = _paint_regions(runs, least_area_px, True)
     sources = tops.searchsorted(boxes[:, 1], "right") - 1
     boxes[:, :2] += objects.boxes[sources, :2]
     boxes[:, 1] -= tops[sources]
@@ -40,7 +40,7 @@ def regions_within(objects: Objects, least_area_px: int) -> Objects:
 
 @compiled
 def _stacked_runs(boxes: Array, starts: Array, pixels: Array, tops: Array, wanted: np.uint8) -> Array:
-    runs, count = np.empty((2 * tops[-1] + boxes[:, 2].sum(), 3), np.int32), np.int64(0)
+    runs, count = np.empty((2 * tops[-1] + boxes[:, 2].sum(), 3), np.int32), 0
     for index in range(len(boxes)):
         width, y = boxes[index, 2], 0
         while y < boxes[index, 3]:
@@ -54,7 +54,7 @@ def _stacked_runs(boxes: Array, starts: Array, pixels: Array, tops: Array, wante
                     width,
                     wanted,
                     tops[index] + y,
-                    np.int64(0),
+                    0,
                     runs,
                     count,
                 )
@@ -70,12 +70,12 @@ def append_runs(
 
     Gives the new count.
     """
-    start = skip_while(marks, first, first + width, wanted, np.bool_(False))
+    start = skip_while(marks, first, first + width, wanted, False)
     while start < first + width:
-        stop = skip_while(marks, start, first + width, wanted, np.bool_(True))
+        stop = skip_while(marks, start, first + width, wanted, True)
         runs[count, 0], runs[count, 1], runs[count, 2] = y, left + start - first, left + stop - first
         count += 1
-        start = skip_while(marks, stop, first + width, wanted, np.bool_(False))
+        start = skip_while(marks, stop, first + width, wanted, False)
     return count
 
 
@@ -126,7 +126,7 @@ def label_runs(runs: Array, diagonal: int) -> tuple[Array, Array]:
 @compiled
 def _fill_holes(mask: Array, largest_px: int) -> None:
     gaps = runs_of_mask(mask, np.uint8(0))
-    labels, regions = label_runs(gaps, np.int64(0))
+    labels, regions = label_runs(gaps, 0)
     for gap in range(len(gaps)):
         region = regions[labels[gap]]
         enclosed = region[0] > 0 and region[1] > 0 and region[2] < mask.shape[1] and region[3] < mask.shape[0]
@@ -135,8 +135,8 @@ def _fill_holes(mask: Array, largest_px: int) -> None:
 
 
 @compiled
-def _paint_regions(runs: Array, least_area_px: int) -> tuple[Array, Array, Array]:
-    labels, regions = label_runs(runs, np.int64(1))
+def _paint_regions(runs: Array, least_area_px: int, fill_holes: bool) -> tuple[Array, Array, Array]:
+    labels, regions = label_runs(runs, 1)
     boxes, starts = np.empty((len(regions), 4), np.int64), np.empty(len(regions), np.int64)
     kept = np.full(len(regions), -1)
     count = size = 0
@@ -159,6 +159,6 @@ def _paint_regions(runs: Array, least_area_px: int) -> tuple[Array, Array, Array
             for place in range(row_start + runs[run, 1], row_start + runs[run, 2]):
                 pixels[np.uint64(place)] = SOLID
     for label in range(len(regions)):
-        if kept[label] >= 0 and regions[label, 5]:
+        if fill_holes and kept[label] >= 0 and regions[label, 5]:
             _fill_holes(mask_of(boxes, starts, pixels, kept[label]), _LARGEST_HOLE * regions[label, 4])
     return boxes[:count], starts[:count], pixels

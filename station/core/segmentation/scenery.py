@@ -49,9 +49,7 @@ def _seeds_on(
 ) -> Objects:
     """The parts of a piece of scenery that have a seed's colour and bulk."""
     alike = cv2.inRange(frame[objects.window(index)], colour - tolerance, colour + tolerance)
-    parts = regions_of_mask(
-        cv2.bitwise_and(alike, SOLID, mask=objects.values(index) & SOLID), int(0.4 * norm.area)
-    )
+    parts = regions_of_mask(alike & objects.values(index) & SOLID, int(0.4 * norm.area))
     parts = parts.moved(*objects.boxes[index, :2])
     shape = parts.geometry
     thick = shape["area"] / shape["perimeter"] > 0.12 * norm.width

@@ -96,28 +96,26 @@ def _chief(objects: Objects, frame_shape: tuple[int, ...]) -> int:
 
 def _sort_out(objects: Objects, norm: Norm, frame_shape: tuple[int, ...]) -> Seeds:
     shape, shares = objects.geometry, objects.geometry["area"] / norm.area
-    convex, cut_off = is_convex(shape), ~_in_full_view(objects, frame_shape)
-    thickness = (
-        shape["area"] / shape["perimeter"] / (norm.area / np.pi / np.hypot(norm.length, norm.width) * 2**0.5)
-    )
+    cut_off = ~_in_full_view(objects, frame_shape)
     lengths, widths = ellipse_axes(shape)
+    # Hairs lengthen the outline of a true seed, so a full one is judged by its hull.
+    rim = np.where(shape["ellipse_fill"] > 0.9, shape["hull_perimeter"], shape["perimeter"])
+    thickness = shape["area"] / rim / norm.thickness
     # A small seed has the proportions of the rest. A broken one is as wide as they are.
-    small_but_whole = (
-        convex & (np.abs(np.log(lengths / widths * norm.width / norm.length)) < 0.25) & (shares > 0.2)
-    )
-    thickness[shape["ellipse_fill"] > 0.9] *= (shape["perimeter"] / shape["hull_perimeter"])[
-        shape["ellipse_fill"] > 0.9
-    ]
-    fragment = (thickness < 0.4) | (shares < _FRAGMENT) & ~small_but_whole & ~cut_off
-    dust = (shares < _DUST) | fragment & (cut_off | (thickness < 0.25))
+    in_proportion = np.abs(np.log(lengths / widths * norm.width / norm.length)) < 0.3
+    small_seed = is_convex(shape) & in_proportion & (shares > 0.15)
+    fragment = ~small_seed & ((thickness < 0.45) | ((shares < _FRAGMENT) & ~cut_off))
+    dust = (shares < _DUST) | (fragment & (cut_off | (thickness < 0.25)))
     if norm.length > 0.5 * max(frame_shape[:2]):
         dust |= cut_off  # In a crop of one seed, these are its neighbours' tips.
-    kept = ~(dust | fragment)
-    clump = (shares > _CLUMP) & ~is_smooth(shape)
-    status = np.select((clump, cut_off), (1, 2))[kept].tolist()
+    # One seed half over another adds little area, but much width.
+    clump = ~is_smooth(shape) & ((shares > _CLUMP) | ((shares > 1.38) & (widths > 1.35 * norm.width)))
+    # However ragged, what is as large as many seeds and not at the frame's edge may hide them.
+    kept = ~(dust | fragment) | ((shares > 8) & ~cut_off)
+    codes = np.where(clump, 1, 2 * cut_off)[kept].tolist()
     return Seeds(
         objects=objects.take(kept),
-        status=[(Status.OK, Status.CLUMP, Status.CUT_OFF)[code] for code in status],
-        counts=np.where(clump, shares.round(), 1).astype(np.int64)[kept],
-        fragments=int(np.count_nonzero(fragment & ~dust)),
+        status=[(Status.OK, Status.CLUMP, Status.CUT_OFF)[code] for code in codes],
+        counts=np.where(clump, np.maximum(shares.round(), 2), 1).astype(np.int64)[kept],
+        fragments=int(np.count_nonzero(~kept & ~dust)),
     )

@@ -7,7 +7,7 @@ from station.core.arrays import Array, Bools
 from station.core.objects import Objects
 from station.core.segmentation.cuts import cut_clumps
 from station.core.segmentation.norm import Norm, is_smooth
-from station.core.segmentation.regions import regions_within
+from station.core.segmentation.regions import SOLID, regions_within
 
 _MOST_SEEDS = 400  # In one clump. More is a heap, which hides seeds and must be spread.
 _MOST_ROUNDS = 80
@@ -37,6 +37,6 @@ def _may_be_several(shape: Array, norm: Norm) -> Bools:
 
 def guess_norm(objects: Objects, index: int) -> Norm:
     """From the thickness of one object, for a picture in which no seed lies alone."""
-    mask = np.pad(objects.mask(index).view(np.uint8), 1)
+    mask = np.pad(objects.values(index) & SOLID, 1)
     width = 2 * float(cv2.distanceTransform(mask, cv2.DIST_L2, 3).max())
     return Norm(area=1.2 * width**2, length=3 * width, width=0.8 * width, trust=0.0)
