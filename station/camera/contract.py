@@ -107,6 +107,9 @@ class Camera(Device):
     def acknowledge(self) -> None:
         """Mark the last frame as dealt with. Until then, a folder offers it again after a crash."""
 
+    def offer_again(self) -> None:
+        """Have a folder give its last picture again, unless that was acknowledged."""
+
     def next_tray(self) -> bool:
         """Lay the next tray, if this camera is a stand-in that can. Tells whether it did."""
         return False

@@ -2,11 +2,13 @@
 
 import secrets
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 
 from pydantic import Field, field_validator, model_validator
 
 from fixtures.holders import Holder
+from fixtures.simulator.pouring import simulate_pour
 from fixtures.simulator.trays import simulate_lot
 from fixtures.toml_files import Table
 from station.camera.basler import BaslerCamera
@@ -93,7 +95,13 @@ def _emulator(choice: CameraChoice) -> Camera:
 
 def _simulator(holder: Holder | None) -> Camera:
     # A fixed seed would show the same trays after each start, and the lot would refuse them as repeats.
-    return SimulatedCamera(simulate_lot(secrets.randbits(32), holder=holder))
+    seed = secrets.randbits(32)
+    if holder is None:
+        camera = SimulatedCamera(simulate_pour(each, weedy=each % 3) for each in count(seed))
+        # It has another scale, so it must not take up the calibration of the trays' view.
+        camera.name = "Simulator, wide view"
+        return camera
+    return SimulatedCamera(simulate_lot(seed, holder=holder))
 
 
 def _line_lights(choice: LightsChoice, camera: Camera) -> Lights:
@@ -121,7 +129,7 @@ LIGHTS_WITH_PORT = ("gardasoft", "modbus")
 
 
 def make_camera(choice: CameraChoice, home: Path, holder: Holder | None = None) -> Camera:
-    """The chosen camera, not yet open. `holder` is what the simulator shows."""
+    """The chosen camera, not yet open. The simulator shows `holder`, or else poured seeds."""
     return CAMERAS[choice.driver](choice, home, holder)
 
 

@@ -61,11 +61,15 @@ class FolderCamera(Camera):
             time.sleep(_POLL_S)
 
     def acknowledge(self) -> None:
-        if self._ledger and self._last_given:
+        version, self._last_given = self._last_given, ""
+        if self._ledger and version:
             self._ledger.parent.mkdir(parents=True, exist_ok=True)
             with self._ledger.open("a", encoding="utf-8") as ledger:
-                print(self._last_given, file=ledger)
-            self._last_given = ""
+                print(version, file=ledger)
+
+    def offer_again(self) -> None:
+        self._given.discard(self._last_given)
+        self._last_given = ""
 
     def _read_if_whole(self, version: str, path: Path) -> Frame | None:
         unchanged_s = time.monotonic() - self._first_seen[version]

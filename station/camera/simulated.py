@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -50,6 +51,15 @@ class SimulatedCamera(Camera):
         scene = next(self._scenes, None)
         self.scene = scene or Scene()
         return scene is not None
+
+    @contextmanager
+    def showing(self, scene: Scene) -> Iterator[None]:
+        """Show something else for a moment, such as an empty holder."""
+        before, self.scene = self.scene, scene
+        try:
+            yield
+        finally:
+            self.scene = before
 
     def open(self) -> None:
         self._is_open = True

@@ -5,18 +5,24 @@ import typer
 from db.errors import RecordsError
 from fixtures.errors import FixtureError
 from reports.errors import ReportError
-from station.cli import certify, demo, lots, models, office, review, seeds
+from station.cli import certify, demo, lots, models, office, review, screen, seeds
 from station.core.console.output import run
 from station.core.errors import StationError
 
 app = typer.Typer(
-    help="Find weedy rice in seed lots.",
+    help="Find weedy rice in seed lots. With no command, open the operator's screen.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (demo, seeds, models, lots, review, certify, office):
+for commands in (demo, screen, seeds, models, lots, review, certify, office):
     app.add_typer(commands.app)
+
+
+@app.callback(invoke_without_command=True)
+def start(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        screen.open_screen()
 
 
 def main() -> None:

@@ -43,3 +43,13 @@ def run_job(
                 then(result)
 
     return node.run_worker(run, group=latest_of or "default", exclusive=bool(latest_of))
+
+
+def if_given(then: Callable[[T], object]) -> Callable[[T | None], None]:
+    """A callback that does nothing for None, with which a cancelled dialog closes."""
+
+    def callback(result: T | None) -> None:
+        if result is not None:
+            then(result)
+
+    return callback

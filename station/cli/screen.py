@@ -1,0 +1,92 @@
+"""The operator's screen, and the rig's two chores from the command line."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from station.core.console.output import say
+
+if TYPE_CHECKING:
+    from station.inspection.calibration_steps import CalibrationSteps
+    from station.inspection.demo import Demo
+    from station.inspection.workstation import Workstation
+
+app = typer.Typer()
+
+
+def open_screen() -> None:
+    """What `seedstation` does with no command."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        say("The operator's screen needs a terminal. `seedstation --help` lists the commands.")
+        raise typer.Exit(2)
+    from station.inspection.records import open_records
+    from station.inspection.workstation import Workstation
+
+    with open_records() as records:
+        _run(Workstation(records))
+
+
+def open_demo(demo: "Demo") -> None:
+    from station.inspection.workstation_demo import demo_workstation
+
+    _run(demo_workstation(demo), demo.lot)
+
+
+def _run(station: "Workstation", lot: str | None = None) -> None:
+    from station.tui.app import StationApp
+
+    screen = StationApp(station, lot)
+
+    def leave(*_: object) -> None:
+        # The lights first: with its terminal gone, the screen may not end cleanly.
+        station.close()
+        screen.exit()
+
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), leave)
+    with closing(station):
+        screen.run()
+    if screen.return_code:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def _steps_taken(needs_calibration: bool) -> Iterator["CalibrationSteps"]:
+    from station.inspection.calibration_steps import CalibrationSteps, require_calibration
+    from station.inspection.records import open_records
+    from station.inspection.workstation import Workstation
+
+    with open_records() as records, closing(Workstation(records)) as station:
+        station.connect()
+        if needs_calibration:
+            require_calibration(station.rig)
+        steps = CalibrationSteps(records, station.rig)
+        for instruction in steps.instructions:
+            typer.prompt(f"{instruction} Then press Enter", "", show_default=False, err=True)
+            steps.take(say)
+        yield steps
+
+
+@app.command(epilog="Example: seedstation calibrate")
+def calibrate() -> None:
+    """Measure the rig's scale, flat field and white balance."""
+    with _steps_taken(needs_calibration=False) as steps:
+        say(f"Calibrated {steps.calibrate().summary}.")
+
+
+@app.command(epilog="Example: seedstation check --balance-g 500.02")
+def check(
+    balance_g: Annotated[
+        float, typer.Option("--balance-g", metavar="G", help="The check weight, as the balance reads it.")
+    ],
+) -> None:
+    """Do the daily check of scale, colour, focus and the balance."""
+    with _steps_taken(needs_calibration=True) as steps:
+        result = steps.check(balance_g)
+    say("Today's check is passed." if result.passed else "\n".join(["The check failed.", *result.faults]))
+    raise typer.Exit(0 if result.passed else 1)

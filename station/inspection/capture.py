@@ -1,0 +1,201 @@
+"""Taking a lot's trays from the rig, one at a time."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from db.queries import counted_trays
+from station.core.arrays import Frame
+from station.core.errors import HolderError, PictureError
+from station.inspection import review
+from station.inspection.capture_stillness import Stillness
+from station.inspection.checks import todays_check
+from station.inspection.lots import find_lot
+from station.inspection.records import LotError
+from station.inspection.rig import VIEW_PX, NoPictureYet, say_nothing
+from station.inspection.rig_optics import thumbnail
+from station.inspection.trays import RepeatedTray, Screened, Screener, Tray
+from station.inspection.verdict import Standing, standing
+from station.inspection.voiding import void_tray
+from station.inspection.workstation import Workstation
+
+
+class TrayNotDone(LotError):
+    """The tray under the camera still holds a suspect, which would be lost if it were emptied."""
+
+
+class NothingThere(PictureError):
+    """The picture shows no seed."""
+
+
+@dataclass(frozen=True)
+class Taken:
+    """A tray that is safely stored."""
+
+    tray: Tray
+    screened: Screened
+
+
+@dataclass(frozen=True)
+class LotState:
+    """`suspects` are those of the last tray, decided or not."""
+
+    standing: Standing
+    tray: Tray | None
+    suspects: list[review.Suspect]
+    reminders: list[str]
+
+    @property
+    def waiting(self) -> list[review.Suspect]:
+        return [each for each in self.suspects if not (each.decision or each.aside_number)]
+
+
+@dataclass(frozen=True)
+class Glance:
+    """`view` is the live view, and `changed` whether it differs from the last tray. `due` asks for a take."""
+
+    view: Frame | None
+    changed: bool
+    due: bool
+
+
+class LotCapture:
+    def __init__(self, station: Workstation, lot: str) -> None:
+        self._station, self._records, self.lot = station, station.records, lot
+        self._stillness = Stillness()
+        self._lock = threading.RLock()
+        self._repeat: tuple[Screener, Screened] | None = None
+        # Whether the ground has been seen bare since the last picture of poured seeds.
+        self._cleared = True
+
+    def last_tray(self) -> Tray | None:
+        """The last that this station stored in the lot, and did not make void."""
+        with self._records.db.read() as session:
+            ours = counted_trays(find_lot(session, self.lot)), Tray.station == self._records.lab.station_name
+            return session.scalar(select(Tray).where(*ours).order_by(Tray.number.desc()).limit(1))
+
+    def waiting(self) -> list[review.Suspect]:
+        """The suspects of the last tray that are neither decided nor set aside."""
+        tray = self.last_tray()
+        return (
+            review.queue(self._records, self.lot, tray.number, set_aside=False)
+            if tray and tray.waiting
+            else []
+        )
+
+    def state(self) -> LotState:
+        station, tray = self._station, self.last_tray()
+        rig = station.rig if station.has_rig else None
+        check = todays_check(self._records, rig.camera.simulated if rig and rig.camera.live else None)
+        reminders = {
+            "No model yet (F5)": not station.settings.model,
+            "Not calibrated (F6)": rig and rig.connected and not rig.calibration,
+            "Today's check failed (F6)" if check else "No check today (F6)": not (check and check.passed),
+        }
+        return LotState(
+            standing(self._records, self.lot),
+            tray,
+            review.queue(self._records, self.lot, tray.number, decided=True) if tray else [],
+            [reminder for reminder, due in reminders.items() if due],
+        )
+
+    def glance(self) -> Glance:
+        rig, automatic = self._station.rig, self._station.settings.auto_capture
+        if not rig.camera.live:
+            return Glance(None, False, automatic and not self.waiting())
+        with self._lock:
+            if automatic and not self.waiting():
+                self._lay_next_tray()
+            frame = rig.look()
+            view = thumbnail(frame.pixels, VIEW_PX)
+            settled = self._stillness.settled(thumbnail(view), frame.exposed_at)
+            return Glance(view, self._stillness.changed, automatic and settled and not self.waiting())
+
+    def take(self, ask: Callable[[str], object] = say_nothing, automatic: bool = False) -> Taken:
+        """Photograph, screen and store the tray under the camera."""
+        with self._lock:
+            station, rig = self._station, self._station.rig
+            screener = station.screener(self.lot)
+            if waiting := self.waiting():
+                raise TrayNotDone(
+                    f"Tray {waiting[0].tray} is not done: decide or set aside "
+                    f"{', '.join(suspect.place for suspect in waiting)} before you empty it."
+                )
+            self._lay_next_tray()
+            self._repeat = None
+            self._stillness.forget()
+            with station.taking():
+                exposure = rig.expose(ask)
+                self._stillness.forget(thumbnail(exposure.view))
+                path = exposure.raw.path
+                screened = rig.examine(
+                    exposure,
+                    lambda: screener.screen(
+                        exposure.pixels,
+                        exposure.outline,
+                        exposure.raw.simulated,
+                        mm_per_px=exposure.mm_per_px,
+                        source=str(path) if path and not rig.camera.live else "",
+                    ),
+                    lambda result: result.kernels,
+                )
+                if not len(screened.kernels):
+                    self._cleared = True
+                    raise NothingThere("No seed is in the picture, so nothing was stored. Lay the next tray.")
+                if automatic and rig.camera.live:
+                    self._require_whole_new_tray(screened)
+                try:
+                    return self._store(screener, screened)
+                except RepeatedTray:
+                    self._repeat = screener, screened
+                    raise
+
+    def take_by_itself(self, ask: Callable[[str], object] = say_nothing) -> Taken | None:
+        """`take`, but with no complaint about the bare ground between two trays."""
+        live = self._station.rig.camera.live
+        with suppress(NoPictureYet, *((NothingThere, HolderError) if live else ())):
+            return self.take(ask, automatic=True)
+        return None
+
+    @property
+    def has_repeat(self) -> bool:
+        return self._repeat is not None
+
+    def count_repeat(self) -> Taken:
+        """Store the tray that was last refused as a repeat: the operator knows that its seeds are new."""
+        with self._lock:
+            if self._repeat is None:
+                raise LotError("No tray was refused as a repeat. Take the tray again.")
+            taken = self._store(*self._repeat, allow_repeat=True)
+            self._repeat = None
+            return taken
+
+    def void(self, number: int, reason: str = "") -> Tray:
+        with self._lock:
+            tray = void_tray(self._records, self.lot, number, reason)
+            # Its seeds are still to be counted, so a stand-in camera shows them again.
+            self._station.tray_used, self._cleared = False, True
+            return tray
+
+    def _store(self, screener: Screener, screened: Screened, allow_repeat: bool = False) -> Taken:
+        tray = screener.store(screened, allow_repeat)
+        self._station.tray_used, self._cleared = True, False
+        return Taken(tray, screened)
+
+    def _lay_next_tray(self) -> None:
+        self._cleared |= self._station.lay_next_tray()
+
+    def _require_whole_new_tray(self, screened: Screened) -> None:
+        """A pause while filling looks just like a finished tray, and its seeds would then count twice."""
+        tray = screened.kernels.tray
+        if tray and tray.empty_wells:
+            raise PictureError(
+                f"Not taken, as {len(tray.empty_wells)} of the wells are empty. Fill them, or take it by key."
+            )
+        if not tray and not self._cleared:
+            raise PictureError(
+                "Not taken, as the last seeds were not cleared away. Clear them, or take by key."
+            )

@@ -1,0 +1,172 @@
+"""One station at work: its records, its rig and its model."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from fixtures.holders import Holder, load_holder
+from fixtures.presets import Preset
+from fixtures.simulator.scene import render
+from fixtures.simulator.trays import simulate_tray
+from fixtures.toml_files import describe_faults, save_toml
+from station.camera.contract import Camera
+from station.core.errors import DataError, ModelError, PictureError, StationError
+from station.core.measuring import measure
+from station.core.model import Model, load_model
+from station.inspection.records import Records, note
+from station.inspection.rig import Rig
+from station.inspection.rig_settings import RIG_FILE, RigSettings, load_rig_settings
+from station.inspection.trays import RepeatedTray, Screener
+
+MODELS_FOLDER = "models"
+_DEVICE_KEYS = {"camera", "lights", "preset", "holder", "poured"}
+
+
+class Workstation:
+    """`camera` takes the place of the one in the settings, for as long as those name the same."""
+
+    def __init__(self, records: Records, camera: Camera | None = None) -> None:
+        self.records = records
+        self.settings = load_rig_settings(records.home)
+        self.model: Model | None = None
+        # Whether the tray under the camera has been stored.
+        self.tray_used = False
+        self.files_refused = 0
+        self._camera = camera
+        self._rig: Rig | None = None
+        self._screener: tuple[tuple[object, ...], Screener] | None = None
+        self._lock = threading.RLock()
+        self._closed = False
+
+    @property
+    def has_rig(self) -> bool:
+        return self._rig is not None
+
+    @property
+    def rig(self) -> Rig:
+        if self._rig is None:
+            raise StationError("No camera is ready. Choose one on the Rig screen.")
+        return self._rig
+
+    @property
+    def holder(self) -> Holder | None:
+        """What the seeds lie in; None when they are poured."""
+        if self.settings.poured:
+            return None
+        return self._rig.holder if self._rig else load_holder(self.settings.holder, self.records.home)
+
+    def load_model(self) -> None:
+        if self.settings.model and self.model is None:
+            self.model = load_model(self.records.home / Path(self.settings.model).expanduser())
+
+    def connect(self) -> None:
+        """Connect the devices, or reconnect them after a fault."""
+        with self._lock:
+            if self._closed:
+                return
+            self._rig = self._rig or Rig(self.settings, self.records.home, self._camera)
+        self._rig.connect()
+
+    def warm_up(self) -> None:
+        """Load the compiled code now, so that the first tray is as quick as the rest."""
+        self.load_model()
+        features = self.model.manifest.feature_set if self.model else "rgb"
+        measure(render(simulate_tray(0)), features=features, holder=load_holder())
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            if self._rig:
+                self._rig.close()
+
+    def change(self, **changes: Any) -> None:
+        """Save these settings if they are sound. A change to the devices then needs `connect`."""
+        with self._lock:
+            before = self.settings.model_dump()
+            try:
+                settings = RigSettings.model_validate(before | changes)
+            except ValidationError as error:
+                raise StationError(f"Nothing was changed: {describe_faults(error)}.") from error
+            changed = {
+                key: [before[key], new] for key, new in settings.model_dump().items() if new != before[key]
+            }
+            rig = self._rig
+            if _DEVICE_KEYS & changes.keys() and settings.camera:
+                if self.settings.camera and {"camera", "poured", "holder"} & changed.keys():
+                    self._camera = None
+                rig = Rig(settings, self.records.home, self._camera)
+            save_toml(self.records.home / RIG_FILE, settings)
+            if self._rig and rig is not self._rig:
+                self._rig.close()
+            self.settings, self._rig = settings, rig
+            if changed:
+                note(self.records, "changed rig settings", changes=changed)
+
+    def change_preset(self, preset: Preset) -> None:
+        """Keep a preset as the lab's own, under the name in use, and take it up."""
+        name = Path(self.settings.preset).stem
+        save_toml(self.records.home / "presets" / f"{name}.toml", preset)
+        note(self.records, "changed preset", **preset.model_dump(mode="json"))
+        self.change(preset=name)
+
+    def adopt(self, model: Model | None, name: str = "model") -> None:
+        """Make a model the station's, and keep a copy. With None, each lot's oddest seeds are flagged."""
+        file = ""
+        if model is not None:
+            if (
+                model.manifest.simulated
+                and self._rig
+                and self._rig.camera.live
+                and not self._rig.camera.simulated
+            ):
+                raise ModelError("That model was fitted on simulated seeds, and this camera sees real ones.")
+            file = f"{MODELS_FOLDER}/{name}-{model.manifest.sha256[:8]}.model"
+            (self.records.home / MODELS_FOLDER).mkdir(exist_ok=True)
+            model.save(self.records.home / file)
+        self.change(model=file)
+        self.model = model
+
+    def screener(self, lot: str) -> Screener:
+        # A model that fails to load must stop the work, not leave it to go on with none.
+        self.load_model()
+        rig = self.rig
+        key = lot, self.model, rig, rig.calibration
+        if self._screener is None or self._screener[0] != key:
+            self._screener = (
+                key,
+                Screener(self.records, lot, self.model, self.holder, rig.mm_per_px, rig.setup),
+            )
+        return self._screener[1]
+
+    def lay_next_tray(self) -> bool:
+        """Have a stand-in camera do the operator's part, if its tray has been stored."""
+        if not self.tray_used:
+            return False
+        with self.rig.lock:
+            self.tray_used = False
+            return self.rig.camera.next_tray()
+
+    @contextmanager
+    def taking(self) -> Iterator[None]:
+        """Around the use of one picture. A file is offered again unless it is stored or itself at fault."""
+        rig = self.rig
+        try:
+            yield
+        except (PictureError, RepeatedTray, DataError) as error:
+            if rig.camera.live or isinstance(error, ModelError):
+                rig.camera.offer_again()
+                raise
+            rig.camera.acknowledge()
+            if rig.file:
+                error.args = (f"{rig.file.name}: {error}",)
+            self.files_refused += 1
+            note(self.records, "refused picture", reason=str(error))
+            raise
+        except BaseException:
+            rig.camera.offer_again()
+            raise
+        rig.camera.acknowledge()

@@ -1,0 +1,21 @@
+"""The demo's lab as a station with a simulated rig."""
+
+from fixtures.simulator.trays import lay_trays
+from station.camera.drivers import CameraChoice
+from station.camera.simulated import SimulatedCamera
+from station.inspection.calibration_steps import CalibrationSteps
+from station.inspection.demo import Demo
+from station.inspection.workstation import Workstation
+
+
+def demo_workstation(demo: Demo) -> Workstation:
+    """Calibrated, with the demo's model, and with the first tray of its lot under the camera."""
+    station = Workstation(demo.records, SimulatedCamera(lay_trays(demo.seeds)))
+    station.change(camera=CameraChoice(driver="simulator"), model=f"models/{demo.model_path.name}")
+    station.model = demo.model
+    station.connect()
+    steps = CalibrationSteps(demo.records, station.rig)
+    while not steps.done:
+        steps.take()
+    steps.calibrate()
+    return station

@@ -1,0 +1,161 @@
+"""The operator's screen: its pages, the open lot, and the connection to the rig."""
+
+from typing import Any, ClassVar
+
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from station.inspection.calibration_steps import require_calibration
+from station.inspection.capture import LotCapture
+from station.inspection.workstation import Workstation
+from station.tui.calibration import CalibrationScreen
+from station.tui.capture import CapturePage
+from station.tui.certify import CertifyScreen
+from station.tui.certify_office import OfficeScreen
+from station.tui.form import FormScreen
+from station.tui.help import HelpScreen
+from station.tui.jobs import if_given, run_job
+from station.tui.lots import LotsPage
+from station.tui.page import Page
+from station.tui.question import QuestionScreen
+from station.tui.review import Outcome, ReviewPage
+from station.tui.rig import RigPage
+from station.tui.rig_forms import camera_form, folder_form
+from station.tui.teach import TeachPage
+from station.tui.top_bar import PAGES
+
+
+class StationApp(App[None]):
+    TITLE = "Seedstation"
+    CSS_PATH = "station.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(f"f{key}", f"go('{page}')", show=False) for key, page in enumerate(PAGES, 1)),
+        Binding("f9", "reconnect", show=False),
+        Binding("ctrl+q", "quit", "Quit", priority=True),
+        Binding("f10", "quit", show=False, priority=True),
+    ]
+
+    def __init__(self, station: Workstation, lot: str | None = None) -> None:
+        super().__init__()
+        self.HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+        self.VERTICAL_BREAKPOINTS = [(0, "-low"), (36, "-tall")]
+        self.station = station
+        self.lot = lot
+        self.capture = LotCapture(station, lot or "")
+        self.connecting = False
+        self._setup_fault = ""
+        self._lots, self._capture, self._review = LotsPage(), CapturePage(), ReviewPage()
+        self._pages: dict[str, Page] = {
+            "lots": self._lots,
+            "capture": self._capture,
+            "review": self._review,
+            "teach": TeachPage(),
+            "rig": RigPage(),
+        }
+
+    @property
+    def connected(self) -> bool:
+        return self.station.has_rig and self.station.rig.connected
+
+    @property
+    def fault(self) -> str:
+        return self.station.rig.fault if self.station.has_rig else self._setup_fault
+
+    def on_mount(self) -> None:
+        for name, page in self._pages.items():
+            self.install_screen(page, name)
+        self.push_screen("capture" if self.lot else "lots")
+        run_job(self, self.station.warm_up)
+        if self.station.settings.camera:
+            self.action_reconnect()
+        else:
+            text = (
+                "No camera is set up yet. Try the station on simulated seeds, watch the folder into which "
+                "a scanner saves, or set up a camera. The Rig screen changes this later."
+            )
+            answers = {"s": "Simulator", "f": "Folder", "c": "Camera"}
+            self.push_screen(QuestionScreen("Welcome to Seedstation", text, answers), self._first_camera)
+
+    def on_unmount(self) -> None:
+        self.station.close()
+
+    def _first_camera(self, key: str | None) -> None:
+        if key == "s":
+            run_job(
+                self,
+                lambda: self.station.change(camera={"driver": "simulator"}),
+                lambda _: self.action_reconnect(),
+            )
+        elif key:
+            self.set_up(folder_form(self.station) if key == "f" else camera_form(self.station))
+
+    def set_up(self, form: FormScreen[bool]) -> None:
+        self.push_screen(form, if_given(lambda _: self.action_reconnect()))
+
+    def action_reconnect(self) -> None:
+        def ended(error: Exception | None) -> None:
+            self.connecting, self._setup_fault = False, str(error or "")
+            if error and self.screen not in (self._capture, self._pages["rig"]):
+                self.notify(str(error), severity="error", timeout=12, markup=False)
+            elif self.connected and (
+                missed := [str(each) for each in self.station.rig.readbacks if not each.held]
+            ):
+                self.notify("\n".join(missed), title="Settings not taken", severity="warning", markup=False)
+            if self.screen in (self._capture, self._pages["rig"]) and isinstance(self.screen, Page):
+                self.screen.reload()
+
+        if not self.connecting:
+            self.connecting = True
+            run_job(self, self.station.connect, ended, ended)
+
+    def open_lot(self, name: str, page: str = "capture") -> None:
+        self._choose_lot(name)
+        self.action_go(page)
+
+    def _choose_lot(self, name: str) -> None:
+        if name != self.lot:
+            self.lot, self.capture = name, LotCapture(self.station, name)
+
+    def action_go(self, page: str) -> None:
+        if page == "help":
+            self.push_screen(HelpScreen())
+            return
+        if page == "certify" and self.screen is self._lots and self._lots.highlighted:
+            self._choose_lot(self._lots.highlighted)
+        if page in ("capture", "review", "certify") and not self.lot:
+            self.notify("Open a lot first: scan or type its name.", severity="warning")
+            page = "lots"
+        # The certification screens lie on top of a page, so that Escape leads back to it.
+        while len(self.screen_stack) > 2:
+            self.pop_screen()
+        if page in self._pages:
+            self._review.until_tray_done = False
+            self.switch_screen(page)
+        else:
+            self.push_screen(self._records_screen(page))
+
+    def _records_screen(self, page: str) -> Screen[Any]:
+        records = self.station.records
+        return CertifyScreen(records, self.capture.lot) if page == "certify" else OfficeScreen(records)
+
+    def review(self, until_tray_done: bool, undo: bool = False, seed: tuple[int, str] | None = None) -> None:
+        page = self._review
+        page.first_step = page.undo if undo else (lambda: page.find(*seed)) if seed else Outcome
+        self.action_go("review")
+        page.until_tray_done = until_tray_done
+
+    def back_to_capture(self, message: str) -> None:
+        self._capture.news = message
+        self.action_go("capture")
+
+    def ask_daily_check(self) -> None:
+        station = self.station
+        run_job(
+            self,
+            lambda: require_calibration(station.rig),
+            lambda _: self.push_screen(CalibrationScreen(station.records, station.rig, daily_check=True)),
+        )
+
+    action_daily_check = ask_daily_check
