@@ -1,84 +1,67 @@
-"""`train` and `evaluate`."""
+"""`train`, `evaluate` and `compare`."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from station.cli.options import HolderName, ModelFile, Scale, holder_named
-from station.core.console.output import Problems, progress_bar, say
-from station.core.console.scores import print_scores
+from station.core.console import model_commands
+from station.core.console.model_commands import AsJson, ClassifierName, Data, Label, Note, Output, Tune
+
+if TYPE_CHECKING:
+    pass
 
 app = typer.Typer()
 
-Data = Annotated[Path, typer.Argument(metavar="DATA", help="A folder with a sub-folder for each class.")]
+Weedy = Annotated[str, typer.Option(metavar="CLASS,...", help="Fold the classes into weedy and cultivated.")]
+
+
+def _names(listed: str) -> list[str]:
+    return [name.strip() for name in listed.split(",") if name.strip()]
 
 
 @app.command(epilog="Example: seedstation train known-seeds/ --weedy red,black -o lab.model")
 def train(
     data: Data,
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="MODEL", dir_okay=False, help="The file to write.")
-    ],
-    weedy: Annotated[
-        str, typer.Option(metavar="CLASS,...", help="Fold the classes into weedy and cultivated.")
-    ] = "",
-    features: Annotated[str, typer.Option(metavar="SET", help="rgb or mono.")] = "rgb",
+    output: Output,
+    weedy: Weedy = "",
+    features: Annotated[str, typer.Option(metavar="SET", help="rgb, mono or extended.")] = "rgb",
+    classifier: ClassifierName = None,
+    tune: Tune = False,
     holder: HolderName = None,
     mm_per_px: Scale = None,
+    label: Label = None,
+    note: Note = "",
 ) -> None:
-    """Fit a model to pictures of known seeds."""
-    from station.core.learning import training
-    from station.core.learning.dataset import load_samples, require_classes
+    """Fit a model to known seeds."""
+    from station.core.weedy_rice import WEEDY_RICE
 
-    problems, folded = Problems(), [name.strip() for name in weedy.split(",") if name.strip()]
-    if folded:
-        require_classes(data, folded)
-    with progress_bar() as on_progress:
-        samples = load_samples(
-            data,
-            features=features,
-            weedy=folded,
-            holder=holder_named(holder),
-            mm_per_px=mm_per_px,
-            on_problem=problems,
-            on_progress=on_progress,
-        )
-        model = training.train(samples, on_progress=on_progress)
-    model.save(output)
-    print_scores(model.manifest.scores)
-    say(f"Scored by {model.manifest.held_out}.\nWrote {output}: {model.summary}")
-    problems.exit_if_any()
+    model_commands.train(
+        WEEDY_RICE,
+        data,
+        output,
+        features,
+        classifier,
+        tune,
+        note=note,
+        weedy=_names(weedy),
+        holder=holder_named(holder),
+        mm_per_px=mm_per_px,
+        label=label,
+    )
 
 
 @app.command(epilog="Example: seedstation evaluate lab.model other-known-seeds/")
 def evaluate(
     model_file: ModelFile,
     data: Data,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with shares from 0 to 1.")] = False,
+    as_json: AsJson = False,
     holder: HolderName = None,
     mm_per_px: Scale = None,
 ) -> None:
     """Score a model on known seeds that it was not fitted on."""
-    from station.core.learning.dataset import load_samples
-    from station.core.learning.scores import score_model
-    from station.core.model import load_model
+    from station.core.weedy_rice import WEEDY_RICE
 
-    model, problems = load_model(model_file), Problems()
-    say(f"Model: {model.summary}")
-    with progress_bar() as on_progress:
-        samples = load_samples(
-            data,
-            features=model.manifest.feature_set,
-            weedy=model.manifest.weedy_from,
-            holder=holder_named(holder),
-            mm_per_px=mm_per_px if model.manifest.length_unit == "mm" else None,
-            on_problem=problems,
-            on_progress=on_progress,
-        )
-    scores = score_model(model, samples)
-    if as_json:
-        print(scores.model_dump_json(indent=2))
-    else:
-        print_scores(scores)
-    problems.exit_if_any()
+    model_commands.evaluate(
+        [WEEDY_RICE], model_file, data, as_json, holder=holder_named(holder), mm_per_px=mm_per_px
+    )

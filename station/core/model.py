@@ -1,19 +1,30 @@
-"""A fitted model, run with ONNX Runtime alone."""
+"""A fitted model, run without scikit-learn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from station.core.arrays import Array, Bools, Floats
 from station.core.errors import ModelError, PictureError
 from station.core.kernels import Kernels
 from station.core.manifest import Manifest
-from station.core.measuring import measure
-from station.core.model_file import content_hash, read_model_file, write_model_file
-from station.core.scores import UNKNOWN, WEEDY
+from station.core.model_file import (
+    GRAPH,
+    Parts,
+    content_hash,
+    damaged,
+    read_model_file,
+    unpack_arrays,
+    write_model_file,
+)
+from station.core.recipes import TABLE, Recipe
+from station.core.runners import ONNX, RUNNERS, calibrated, open_graph, scaled
+from station.core.scores import UNKNOWN, WEEDY, class_key
+from station.core.unknown import strangeness
 
 
 class UnfitPictureError(ModelError, PictureError):
@@ -27,67 +38,133 @@ class Prediction:
     probabilities: Floats
     """A row for each kernel, a column for each of the model's classes."""
     suspicion: Floats
-    """The probability of `weedy`; 0 from a model with no such class."""
+    """The probability of `weedy`, or of not being the declared variety; 0 with neither."""
     flagged: Bools
-    """The whole seeds that an analyst should look at."""
+    """The whole seeds that an analyst should look at: the suspects and the unknown."""
+    strangeness: Floats
+    """The distance from the training samples. Over 1 is `unknown`."""
 
 
 class Model:
-    def __init__(self, manifest: Manifest, graph: bytes) -> None:
-        sha256 = manifest.sha256 or content_hash(manifest.model_dump(mode="json"), graph)
-        self.manifest = manifest.model_copy(update={"sha256": sha256})
-        self._graph = graph
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # Its idle threads would spin on the cores that measuring needs.
-        try:
-            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-            self._inputs = np.array([manifest.feature_names.index(name) for name in manifest.inputs])
-        except Exception as error:  # ONNX Runtime's errors share no narrower base.
-            raise ModelError(f"The model's graph cannot be run ({error}). Train a new model.") from error
+    """Raises ValueError if the parts do not make a model that runs."""
 
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self.manifest.classes
+    def __init__(self, recipe: Recipe, manifest: Manifest, parts: Parts) -> None:
+        if not manifest.sha256:
+            fields = manifest.model_dump(mode="json")
+            manifest = Manifest.model_validate(fields | {"sha256": content_hash(fields, parts)})
+        self.recipe, self.manifest, self._parts = recipe, manifest, parts
+        self.classes = manifest.classes
+        self._labels = np.array((*self.classes, UNKNOWN))
+        try:
+            self.extras, self._scaling, self._calibration, self._unknown = (
+                unpack_arrays(folder, parts) for folder in ("extras", "scaling", "calibration", "unknown")
+            )
+            self._classify = self._open_classifier()
+            self._try_out()
+        except Exception as error:  # A sender's arrays and graph can fail in any way.
+            raise ValueError(f"it lacks {error}" if isinstance(error, KeyError) else error) from error
+
+    def _open_classifier(self) -> Callable[[Floats], Floats]:
+        if self.manifest.runner == ONNX:
+            return open_graph(self._parts[GRAPH])
+        runner = {**RUNNERS, **self.recipe.runners}[self.manifest.runner]
+        return partial(runner, unpack_arrays("classifier", self._parts))
+
+    def _try_out(self) -> None:
+        typical = np.zeros((2, len(self.manifest.feature_names)))
+        typical[:, self._scaling["columns"]] = self._scaling["centre"]
+        with np.errstate(all="ignore"):
+            shape, trial = self._classify(scaled(self._scaling, typical)).shape, self.judge(typical)
+        if (
+            shape != (2, len(self.classes))
+            or not np.isfinite([*trial.probabilities[0], *trial.strangeness]).all()
+        ):
+            raise ValueError("it gives no probability for each of its classes")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For workers in other processes: ONNX Runtime's session cannot be sent."""
+        return Model, (self.recipe, self.manifest, self._parts)
 
     @property
     def summary(self) -> str:
         about = self.manifest
-        seeds = "SIMULATED seeds" if about.simulated else "real samples"
+        fitted_on = f"{'SIMULATED' if about.simulated else 'real'} {self.recipe.subject}"
         count = sum(about.fitted_on.values())
-        return f"{about.classifier} on {about.feature_set} features, {count:,} {seeds}, {about.sha256[:12]}"
+        return (
+            f"{about.classifier} on {about.feature_set} features, {count:,} {fitted_on}, {about.sha256[:12]}"
+        )
+
+    @property
+    def screens_weedy(self) -> bool:
+        """If not, it is a variety model, which flags off-types once a variety is declared."""
+        return WEEDY in self.classes
+
+    def variety_class(self, variety: str) -> str:
+        """The class that a declared variety is, in the model's own spelling."""
+        for name in self.classes:
+            if class_key(name) == class_key(variety):
+                return name
+        raise ModelError(
+            f"The model does not know the variety {variety!r}. It knows: {', '.join(self.classes)}. "
+            "Declare one of those, or use another model."
+        )
 
     def save(self, path: str | Path) -> None:
-        write_model_file(Path(path), self.manifest, self._graph)
+        write_model_file(Path(path), self.manifest, self._parts)
+
+    def require_pictures(self) -> None:
+        if self.manifest.feature_set == TABLE:
+            raise ModelError(
+                "The model was fitted on a table whose columns are not measured here, so it cannot judge "
+                "pictures. `evaluate` it on such a table, or train a model on pictures."
+            )
 
     def measure(self, frame: Array, *, mm_per_px: float | None = None, **options: Any) -> Kernels:
-        """`measure` with this model's feature set. A model in pixels gets pixels, whatever the scale."""
-        scale = mm_per_px if self.manifest.length_unit == "mm" else None
-        return measure(frame, features=self.manifest.feature_set, mm_per_px=scale, **options)
+        """The recipe's `measure` with this model's features. A model in pixels gets pixels at any scale."""
+        self.require_pictures()
+        if self.manifest.length_unit == "mm":
+            options["mm_per_px"] = mm_per_px
+        return self.recipe.measure(frame, features=self.manifest.feature_set, extras=self.extras, **options)
 
     def probabilities(self, features: Floats) -> Floats:
         """For a table with the columns `manifest.feature_names`."""
         if len(features) == 0:
             return np.empty((0, len(self.classes)))
-        return np.asarray(
-            self._session.run(["probabilities"], {"features": features[:, self._inputs]})[0], float
+        return calibrated(
+            self._calibration, self._classify(scaled(self._scaling, np.asarray(features, float)))
         )
 
-    def predict(self, kernels: Kernels) -> Prediction:
-        """What is not one whole seed, such as a clump, is `unknown`."""
+    def judge(self, features: Floats, variety: str | None = None, whole: Bools | bool = True) -> Prediction:
+        """`predict` for a bare table."""
+        probabilities, distances = self.probabilities(features), strangeness(self._unknown, features)
+        known = distances <= 1
+        if self.screens_weedy:
+            suspicion, threshold = probabilities[:, self.classes.index(WEEDY)], self.manifest.threshold
+        elif variety:
+            declared = self.variety_class(variety)
+            suspicion = 1 - probabilities[:, self.classes.index(declared)]
+            threshold = self.manifest.off_type_thresholds.get(declared, 0.5)
+        else:
+            suspicion, threshold = np.zeros(len(features)), 1.0
+        labels = self._labels[np.where(known & whole, probabilities.argmax(axis=1), -1)]
+        return Prediction(
+            labels, probabilities, suspicion, whole & ((suspicion >= threshold) | ~known), distances
+        )
+
+    def predict(self, kernels: Kernels, variety: str | None = None) -> Prediction:
+        """What is not one whole seed, such as a clump, is `unknown`.
+
+        A model with no class `weedy` flags the seeds that are not the declared `variety`.
+        """
         self.require_fit(kernels.names, kernels.length_unit, kernels.simulated)
-        probabilities = self.probabilities(kernels.features)
-        readable = kernels.readable
-        labels = np.array((*self.classes, UNKNOWN))[np.where(readable, probabilities.argmax(axis=1), -1)]
-        has_weedy = WEEDY in self.classes
-        suspicion = probabilities[:, self.classes.index(WEEDY)] if has_weedy else np.zeros(len(kernels))
-        return Prediction(labels, probabilities, suspicion, readable & (suspicion >= self.manifest.threshold))
+        return self.judge(kernels.features, variety, kernels.readable)
 
     def require_fit(self, names: tuple[str, ...], length_unit: str, simulated: bool) -> None:
-        about = self.manifest
+        about, subject = self.manifest, self.recipe.subject
         if about.simulated and not simulated:
             raise UnfitPictureError(
-                "The model was fitted on simulated seeds, and is refused for real pictures. "
-                "Train a model on your own seeds."
+                f"The model was fitted on simulated {subject}, and is refused for real pictures. "
+                f"Train a model on your own {subject}."
             )
         if length_unit != about.length_unit:
             remedy = (
@@ -103,5 +180,25 @@ class Model:
             )
 
 
-def load_model(path: str | Path) -> Model:
-    return Model(*read_model_file(Path(path)))
+def load_model(path: str | Path, *recipes: Recipe) -> Model:
+    """Open a model of one of `recipes`, by default a seed model."""
+    if not recipes:
+        from station.core.weedy_rice import WEEDY_RICE
+
+        recipes = (WEEDY_RICE,)
+    manifest, parts = read_model_file(Path(path))
+    recipe = next((recipe for recipe in recipes if recipe.name == manifest.recipe), None)
+    if recipe is None:
+        wanted = " or ".join(recipe.name for recipe in recipes)
+        raise ModelError(
+            f"{path} is a {manifest.recipe} model, but a {wanted} model is needed here. "
+            f"Use one that was trained on {recipes[0].subject}."
+        )
+    if manifest.feature_set not in (*recipe.feature_sets, TABLE):
+        raise ModelError(
+            f"{path} takes {manifest.feature_set} features, which this release lacks. Upgrade it."
+        )
+    try:
+        return Model(recipe, manifest, parts)
+    except ValueError as error:
+        raise damaged(Path(path), error) from None

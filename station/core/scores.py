@@ -1,5 +1,6 @@
 """How well labels match the truth, with 95% intervals."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,24 @@ WEEDY, CULTIVATED, UNKNOWN = "weedy", "cultivated", "unknown"
 _Z = 1.959964
 
 Interval = tuple[float, float]
+
+
+def class_key(name: str) -> str:
+    """Names that differ only by case, outer spaces or the encoding of accents are one class."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+class Screening(BaseModel):
+    """What a threshold catches of the suspects, and what it flags of the rest."""
+
+    model_config = ConfigDict(frozen=True)
+
+    threshold: float
+    caught: float
+    caught_interval: Interval
+    looked_at: float
+    """The share of good seeds that are flagged. In a nearly clean lot, it is the share to look at."""
+    looked_at_interval: Interval
 
 
 class Rates(BaseModel):
@@ -33,13 +52,22 @@ class Scores(Rates):
     classes: tuple[str, ...]
     confusion_matrix: tuple[tuple[int, ...], ...]
     """A row for each true class, a column for each answer."""
+    unanswered: tuple[int, ...]
+    """For each true class, those that were `unknown` or not found. They count as wrong."""
     per_class: dict[str, Rates]
+    screening: Screening | None = None
+    """Of `weedy`, at the model's threshold."""
+    trade_off: tuple[Screening, ...] = ()
+    """The same at other thresholds."""
+    off_types: dict[str, Screening] = {}
+    """Of all other classes, for each class as the declared variety."""
 
 
 def score_answers(classes: Sequence[str], truth: Array, answers: Array) -> Scores:
-    """`truth` and `answers` hold class names."""
+    """`truth` holds class names. An answer that is none of them is wrong."""
     confusion = np.array([[np.sum((truth == t) & (answers == a)) for a in classes] for t in classes])
-    total, members, hits = len(truth), confusion.sum(axis=1), confusion.diagonal()
+    members = np.array([np.sum(truth == name) for name in classes])
+    total, hits = len(truth), confusion.diagonal()
     others = total - members
     spared = others - (confusion.sum(axis=0) - hits)
 
@@ -61,6 +89,7 @@ def score_answers(classes: Sequence[str], truth: Array, answers: Array) -> Score
             "samples": total,
             "classes": classes,
             "confusion_matrix": confusion.tolist(),
+            "unanswered": (members - confusion.sum(axis=1)).tolist(),
             "per_class": {name: _estimates(rates([index])) for index, name in enumerate(classes)},
         }
     )

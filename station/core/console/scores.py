@@ -1,4 +1,4 @@
-"""Scores as tables."""
+"""Scores and comparisons as tables."""
 
 from typing import TYPE_CHECKING
 
@@ -8,34 +8,98 @@ from rich.table import Table
 from station.core.console.output import stdout
 
 if TYPE_CHECKING:
-    from station.core.scores import Rates, Scores
+    from station.core.learning.comparison import Comparison
+    from station.core.scores import Interval, Rates, Scores, Screening
+
+USUAL_TSW_G = 25.0
+"""The mass of a thousand paddy seeds."""
+
+_RATES = ("sensitivity", "specificity", "accuracy", "balanced_accuracy")
 
 
-def print_scores(scores: "Scores") -> None:
-    matrix = Table(
-        "true \\ answered",
-        box=box.SIMPLE_HEAD,
-        title="Confusion matrix",
-        title_justify="left",
-        padding=(0, 1, 0, 0),
+def looks_in_500_g(screening: "Screening", tsw_g: float = USUAL_TSW_G) -> int:
+    return round(screening.looked_at * 500_000 / tsw_g)
+
+
+def with_interval(share: float, interval: "Interval") -> str:
+    return f"{share:.1%} ({100 * interval[0]:.1f} to {100 * interval[1]:.1f})"
+
+
+def rate(rates: "Rates", name: str) -> str:
+    return (
+        with_interval(getattr(rates, name), rates.intervals[name])
+        if name in rates.intervals
+        else "no samples"
     )
-    numbered = len(scores.classes) > 4
-    for number, name in enumerate(scores.classes, 1):
-        matrix.add_column(str(number) if numbered else name, justify="right")
-    rates = Table("class", "sensitivity", "specificity", box=box.SIMPLE_HEAD)
-    for number, (name, row) in enumerate(zip(scores.classes, scores.confusion_matrix, strict=True), 1):
-        matrix.add_row(f"{number} {name}" if numbered else name, *map(str, row))
-        rates.add_row(
-            name, *(_share(scores.per_class[name], rate) for rate in ("sensitivity", "specificity"))
-        )
-    stdout.print(matrix, *[rates] * (len(scores.classes) > 2))
-    for rate in ("sensitivity", "specificity", "accuracy", "balanced_accuracy"):
-        stdout.print(f"{rate.replace('_', ' '):18} {_share(scores, rate)}")
+
+
+def _table(title: str, first: str, *numbers: str) -> Table:
+    table = Table(
+        box=box.SIMPLE_HEAD, title=title, title_justify="left", padding=(0, 1, 0, 0), min_width=len(title)
+    )
+    table.add_column(first)
+    for heading in numbers:
+        table.add_column(heading, justify="right")
+    return table
+
+
+def _print_whole(table: Table) -> None:
+    """A table wider than the terminal runs on, as its numbers must not be cut short."""
+    table.width = stdout.measure(table, options=stdout.options.update_width(10_000)).maximum
+    stdout.print(table, crop=False, width=None)
+
+
+def print_scores(scores: "Scores", tsw_g: float = USUAL_TSW_G) -> None:
+    numbered, unanswered = len(scores.classes) > 4, any(scores.unanswered)
+    headings = [str(number) if numbered else name for number, name in enumerate(scores.classes, 1)]
+    matrix = _table("Confusion matrix", "true \\ answered", *headings, *["unknown"] * unanswered)
+    rates = _table("", "class", "sensitivity", "specificity")
+    for index, name in enumerate(scores.classes):
+        counts = [*scores.confusion_matrix[index], *[scores.unanswered[index]] * unanswered]
+        matrix.add_row(f"{index + 1} {name}" if numbered else name, *map(str, counts))
+        rates.add_row(name, *(rate(scores.per_class[name], each) for each in _RATES[:2]))
+    for table in (matrix, rates) if len(scores.classes) > 2 else (matrix,):
+        _print_whole(table)
+    for name in _RATES:
+        stdout.print(f"{name.replace('_', ' '):18} {rate(scores, name)}")
     stdout.print(f"{scores.samples:,} samples; 95% intervals in brackets.")
+    if scores.screening:
+        steps = sorted({scores.screening, *scores.trade_off}, key=lambda step: -step.threshold)
+        rows = {f"{step.threshold:.4g}{' (this model)' * (step == scores.screening)}": step for step in steps}
+        _print_screening("Screening for weedy seeds", "threshold", "weedy caught", rows, tsw_g)
+    elif scores.off_types:
+        _print_screening("Screening for off-types", "declared", "others caught", scores.off_types, tsw_g)
 
 
-def _share(rates: "Rates", name: str) -> str:
-    if name not in rates.intervals:
-        return "no samples"
-    low, high = rates.intervals[name]
-    return f"{getattr(rates, name):.1%} ({100 * low:.1f} to {100 * high:.1f})"
+def _print_screening(title: str, first: str, caught: str, rows: dict[str, "Screening"], tsw_g: float) -> None:
+    table = _table(title, first, caught, "seeds to look at", "looks in 500 g")
+    for name, row in rows.items():
+        looks = f"{looks_in_500_g(row, tsw_g):,}"
+        table.add_row(name, with_interval(row.caught, row.caught_interval), f"{row.looked_at:.1%}", looks)
+    stdout.print()
+    _print_whole(table)
+    stdout.print(f"Looks are for a nearly clean lot of {tsw_g:g} g a thousand seeds.")
+
+
+def print_comparison(comparison: "Comparison") -> None:
+    if comparison.simulated:
+        stdout.print("SIMULATED samples: these figures say nothing of real ones.")
+    for each in comparison.tables:
+        table = _table(
+            f"{each.title} ({each.features} features)",
+            "classifier",
+            "sensitivity",
+            "specificity",
+            "accuracy",
+            "balanced",
+        )
+        for index, row in enumerate(each.rows):
+            variant = f" ({row.classifier})" if row.classifier not in ("", row.label) else ""
+            shares = [getattr(row.scores, name, None) for name in _RATES]
+            cells = ["–" if share is None else f"{100 * share:.1f}" for share in shares]
+            table.add_row(row.label + variant + " *" * (index == each.best), *cells)
+        _print_whole(table)
+    stdout.print(f"Percentages; * is best in cross-validation. {comparison.method}")
+    failures = {row.failure for each in comparison.tables for row in each.rows if row.failure}
+    for failure in sorted(failures):
+        stdout.print(f"– {failure}")

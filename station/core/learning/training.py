@@ -1,96 +1,172 @@
 """Fitting a model, and scoring it on samples that it was not fitted on."""
 
 from datetime import date
+from itertools import count
 from typing import Any
 
 import numpy as np
-from skl2onnx import to_onnx
-from skl2onnx.common.data_types import DoubleTensorType
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
-from station.core.arrays import Array
+from station.core.arrays import Floats
 from station.core.batch import OnProgress, no_progress
 from station.core.errors import DataError, ModelError
-from station.core.learning.dataset import Samples
+from station.core.learning.calibration import cross_calibrated, fit_calibration, threshold_for
+from station.core.learning.choosing import Choice, choose, require_enough_to_choose
+from station.core.learning.export import export_parts
+from station.core.learning.folds import Fitted, deal, fit, fitting, held_out_probabilities, set_aside
+from station.core.learning.samples import Samples
+from station.core.learning.scores import score_probabilities, with_screening
 from station.core.manifest import Manifest
 from station.core.model import Model
-from station.core.scores import score_answers
+from station.core.model_file import pack_arrays
+from station.core.recipes import BEST, Recipe
+from station.core.runners import calibrated
+from station.core.scores import WEEDY
+from station.core.weedy_rice import WEEDY_RICE
 
-_FOLDS = 5
-_LEAST_SAMPLES = 3
+SENSITIVITY = 0.95
+LEAST_SAMPLES = 3
+MOST_CLASSES = 200
+_CHECKED_ROWS = 2000
 
 
-def logistic_regression() -> Any:
-    """Classes are weighted alike, so that a rare one is not given up for the sake of accuracy."""
-    return make_pipeline(
-        StandardScaler(), LogisticRegression(C=10, class_weight="balanced", solver="newton-cholesky")
-    )
-
-
-def train(samples: Samples, *, on_progress: OnProgress = no_progress) -> Model:
+def require_learnable(samples: Samples) -> None:
     classes, counts = np.unique(samples.labels, return_counts=True)
     if len(classes) < 2:
-        raise DataError(f"Every sample is {classes[0]}. A model needs at least two classes.")
-    if counts.min() < _LEAST_SAMPLES:
+        raise DataError(f"Every sample is {classes[0]}. A model needs at least two classes: add another.")
+    if len(classes) > MOST_CLASSES:
+        raise DataError(f"There are {len(classes):,} classes; the limit is {MOST_CLASSES}. Check the labels.")
+    if counts.min() < LEAST_SAMPLES:
         rare = classes[counts.argmin()]
-        raise DataError(f"Class {rare} has {counts.min()} of the {_LEAST_SAMPLES} samples needed. Add more.")
-    inputs = [index for index, column in enumerate(samples.columns) if not column.turns_with_object]
-    table = samples.features[:, inputs]
+        raise DataError(f"Class {rare} has {counts.min()} of the {LEAST_SAMPLES} samples needed. Add more.")
 
-    folds, held_out = _folds(samples)
-    answers = np.empty_like(samples.labels)
-    for done, (fitted, left_out) in enumerate(folds):
-        on_progress("Fitting", done, len(folds) + 1)
-        answers[left_out] = (
-            logistic_regression().fit(table[fitted], samples.labels[fitted]).predict(table[left_out])
-        )
-    on_progress("Fitting", len(folds), len(folds) + 1)
-    estimator = logistic_regression().fit(table, samples.labels)
 
-    manifest = Manifest.model_validate(
-        {
-            "recipe": "weedy-rice",
-            "classifier": "logistic",
-            "feature_set": samples.feature_set,
-            "feature_names": samples.names,
-            "feature_units": [column.unit(samples.length_unit) for column in samples.columns],
-            "length_unit": samples.length_unit,
-            "inputs": [samples.names[index] for index in inputs],
-            "classes": classes.tolist(),
-            "weedy_from": samples.weedy_from,
-            "simulated": samples.simulated,
-            "fitted_on": dict(zip(classes.tolist(), counts.tolist(), strict=True)),
-            "fitted_date": date.today(),
-            "scores": score_answers(classes.tolist(), samples.labels, answers),
-            "held_out": held_out,
-            "picture_digests": samples.picture_digests,
-        }
+def train(
+    samples: Samples,
+    *,
+    recipe: Recipe = WEEDY_RICE,
+    classifier: str | None = None,
+    tune: bool = False,
+    sensitivity: float = SENSITIVITY,
+    note: str = "",
+    on_progress: OnProgress = no_progress,
+) -> Model:
+    """Fit on all the samples. Calibration, thresholds and scores come from cross-validation by group.
+
+    Where a classifier or its settings are chosen, a third of the groups take no part, and alone are scored.
+    """
+    name, table = recipe.classifier_named(classifier, samples.feature_set), recipe.classifiers()
+    require_learnable(samples)
+    classes, codes, counts = np.unique(samples.labels, return_inverse=True, return_counts=True)
+    folds, split = deal(samples)
+    candidates = (
+        {key: entry for key, entry in table.items() if entry.contends}
+        if name == BEST
+        else {name: table[name]}
     )
-    shape = [("features", DoubleTensorType([None, len(inputs)]))]
-    model = Model(
-        manifest, to_onnx(estimator, initial_types=shape, options={"zipmap": False}).SerializeToString()
-    )
-    if not np.allclose(model.probabilities(samples.features), estimator.predict_proba(table), atol=1e-5):
-        raise ModelError(
-            "The exported model does not give the fitted one's probabilities, so it is not saved."
+    chooses = name == BEST or tune or table[name].search is not None
+    with fitting():
+        choice, scored = Choice(name), np.ones(len(samples), bool)
+        if chooses:
+            require_enough_to_choose(samples)
+            scored = set_aside(samples)
+            choice = choose(samples.take(~scored), candidates, tune, on_progress)
+        chosen, done, steps = table[choice.name], count(), len(set(folds.tolist())) + 1
+
+        def step() -> None:
+            on_progress("Fitting", next(done), steps)
+
+        step()
+        outputs = held_out_probabilities(samples, folds, chosen, choice.settings, step)
+        fitted = fit(samples, chosen, choice.settings)
+        calibration = fit_calibration(outputs, codes, samples.weights())
+        held_out = cross_calibrated(outputs, codes, samples.weights(), folds)[scored]
+        unknown = (
+            recipe.unknown.fit(samples.features, samples.columns, codes, folds) if recipe.unknown else {}
         )
+    runner, parts = export_parts(chosen.export(fitted.estimator), len(fitted.scaling["columns"]))
+    arrays = {
+        "scaling": fitted.scaling,
+        "calibration": calibration,
+        "unknown": unknown,
+        "extras": samples.extras,
+    }
+    for folder, named in arrays.items():
+        parts |= pack_arrays(folder, named)
+
+    thresholds = _thresholds(samples, calibrated(calibration, outputs), sensitivity, recipe is WEEDY_RICE)
+    scores = score_probabilities(samples.classes, samples.take(scored), held_out)
+    manifest = Manifest(
+        recipe=recipe.name,
+        classifier=choice.name,
+        settings=dict(choice.settings),
+        runner=runner,
+        inputs=tuple(np.array(samples.names)[fitted.scaling["columns"]].tolist()),
+        classes=tuple(classes.tolist()),
+        sensitivity=sensitivity,
+        fitted_on=dict(zip(classes.tolist(), counts.tolist(), strict=True)),
+        note=note,
+        fitted_date=date.today(),
+        scores=with_screening(
+            scores, samples.labels[scored], held_out, np.ones(len(held_out), bool), **thresholds
+        ),
+        held_out=_method(steps - 1, split, chooses),
+        **thresholds,
+        **_about(samples),
+    )
+    model = _checked_model(recipe, manifest, parts, fitted, calibration, samples.features)
+    step()
     return model
 
 
-def _folds(samples: Samples) -> tuple[list[tuple[Array, Array]], str]:
-    members = [samples.labels == name for name in np.unique(samples.labels)]
-    groups = min(len(set(samples.groups[member])) for member in members)
-    if groups > 1:
-        splitter = StratifiedGroupKFold(min(_FOLDS, groups), shuffle=True, random_state=0)
-        method = f"{splitter.n_splits}-fold cross-validation by group"
-        return list(splitter.split(samples.features, samples.labels, samples.groups)), method
-    splitter = StratifiedKFold(
-        min(_FOLDS, *(member.sum() for member in members)), shuffle=True, random_state=0
-    )
-    method = (
-        f"{splitter.n_splits}-fold cross-validation by sample, which flatters: a class has only one group"
-    )
-    return list(splitter.split(samples.features, samples.labels)), method
+def _about(samples: Samples) -> dict[str, Any]:
+    copied = ("feature_set", "length_unit", "weedy_from", "simulated", "source", "picture_digests")
+    return {name: getattr(samples, name) for name in copied} | {
+        "feature_names": samples.names,
+        "feature_units": [column.unit(samples.length_unit) for column in samples.columns],
+        "groups": len(set(samples.groups.tolist())),
+    }
+
+
+def _thresholds(samples: Samples, held_out: Floats, sensitivity: float, of_varieties: bool) -> dict[str, Any]:
+    """Never so high that a seed which is labelled as a suspect goes unflagged."""
+    column = dict(zip(samples.classes, held_out.T, strict=True))
+    if WEEDY in column:
+        threshold = threshold_for(column[WEEDY][samples.labels == WEEDY], sensitivity)
+        return {"threshold": min(threshold, 1 / len(column)), "off_type_thresholds": {}}
+    off_types = {
+        name: min(threshold_for(1 - column[name][samples.labels != name], sensitivity), 0.5)
+        for name in column
+        if of_varieties
+    }
+    return {"threshold": 0.5, "off_type_thresholds": off_types}
+
+
+def _method(folds: int, split: list[str], chooses: bool) -> str:
+    method = f"{folds}-fold cross-validation by group"
+    if chooses:
+        method += ", on the third of the groups that took no part in the choice"
+    if split:
+        method += f"; this flatters {', '.join(split)}, whose samples are nearly all of one group"
+    return method
+
+
+def _checked_model(
+    recipe: Recipe,
+    manifest: Manifest,
+    parts: dict[str, bytes],
+    fitted: Fitted,
+    calibration: dict[str, Any],
+    features: Floats,
+) -> Model:
+    """Exporters have faults, so what is saved must give the fitted estimator's probabilities."""
+    rows = features[:: len(features) // _CHECKED_ROWS + 1]
+    expected = calibrated(calibration, fitted.probabilities(rows, manifest.classes))
+    try:
+        model = Model(recipe, manifest, parts)
+        if not np.allclose(model.probabilities(rows), expected, rtol=0, atol=1e-3):
+            raise ValueError("it does not give the fitted one's probabilities")
+    except ValueError as error:
+        raise ModelError(
+            f"The exported {manifest.classifier} model is not saved, as {error}. Choose another classifier."
+        ) from error
+    return model

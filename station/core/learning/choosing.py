@@ -1,0 +1,127 @@
+"""Choosing a classifier and its settings by cross-validation."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from station.core.arrays import Ints
+from station.core.batch import OnProgress, no_progress
+from station.core.errors import DataError
+from station.core.learning.calibration import fit_calibration
+from station.core.learning.classifiers import Classifier
+from station.core.learning.folds import (
+    FitError,
+    Settings,
+    deal,
+    fit_scaling,
+    held_out_probabilities,
+    side_by_side,
+)
+from station.core.learning.samples import Samples
+from station.core.learning.scores import ballots
+from station.core.runners import Arrays, calibrated, scaled
+
+ROUNDS = 30
+LEAST_TO_CHOOSE = 10
+"""Samples of each class. A third are set aside, and the rest are dealt into folds."""
+
+_RANDOM_ROUNDS = 8
+_ROUNDS_AT_ONCE = 2
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    settings: Settings = field(default_factory=dict)
+    error: float = math.inf
+    """The chance given to wrong classes by cross-validation, averaged over the classes."""
+    calibration: Arrays = field(default_factory=dict)
+    failure: FitError | None = None
+    rounds: tuple[float, ...] = ()
+    """The error in each round of its search."""
+
+
+def require_enough_to_choose(samples: Samples) -> None:
+    classes, counts = np.unique(samples.labels, return_counts=True)
+    if counts.min() < LEAST_TO_CHOOSE:
+        raise DataError(
+            f"Class {classes[counts.argmin()]} has {counts.min()} samples, and choosing among classifiers or "
+            f"settings needs {LEAST_TO_CHOOSE} of each. Add more, or train one classifier without tuning."
+        )
+
+
+def _tried(samples: Samples, folds: Ints, classifier: Classifier, name: str, settings: Settings) -> Choice:
+    """Counting wrong answers would let a few borderline samples decide. Calibrated probabilities are steadier."""
+    try:
+        outputs = held_out_probabilities(samples, folds, classifier, settings)
+    except FitError as failure:
+        return Choice(name, settings, failure=failure)
+    calibration = fit_calibration(
+        outputs, np.unique(samples.labels, return_inverse=True)[1], samples.weights()
+    )
+    truth, found, _ = ballots(samples, calibrated(calibration, outputs), np.ones(len(samples), bool))
+    right = [found[truth == label, code].mean() for code, label in enumerate(samples.classes)]
+    return Choice(name, settings, 1 - float(np.mean(right)), calibration)
+
+
+def _tuned(
+    samples: Samples, folds: Ints, classifier: Classifier, start: Choice, step: Callable[[], None]
+) -> Choice:
+    """Rounds of Bayesian search by Optuna's tree-structured Parzen estimator. `start` is kept unless beaten."""
+    import optuna
+
+    assert classifier.space
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(n_startup_trials=_RANDOM_ROUNDS, seed=0))
+    best, errors = start, []
+    for _ in range(ROUNDS // _ROUNDS_AT_ONCE):
+        trials = [study.ask() for _ in range(_ROUNDS_AT_ONCE)]
+        offers = [{**start.settings, **classifier.space(trial)} for trial in trials]
+        jobs = [(samples, folds, classifier, start.name, settings) for settings in offers]
+        for trial, tried in zip(trials, side_by_side(_tried, jobs), strict=True):
+            errors.append(min(tried.error, 1))
+            study.tell(trial, errors[-1])
+            best = tried if tried.error < best.error else best
+            step()
+    return replace(best, rounds=tuple(errors))
+
+
+def _own_search(samples: Samples, classifier: Classifier, on_progress: OnProgress) -> Settings:
+    if classifier.search is None:
+        return {}
+    table = scaled(fit_scaling(samples, classifier), samples.features)
+    return classifier.search(
+        table, np.unique(samples.labels, return_inverse=True)[1], samples.groups, on_progress
+    )
+
+
+def choose(
+    samples: Samples,
+    candidates: Mapping[str, Classifier],
+    tune: bool = False,
+    on_progress: OnProgress = no_progress,
+    folds: int = 4,
+) -> Choice:
+    """The best candidate; with `tune`, at the best settings that a search finds for it."""
+    dealt = deal(samples, folds)[0]
+    offers = {name: _own_search(samples, classifier, on_progress) for name, classifier in candidates.items()}
+    done = 0
+
+    def step() -> None:
+        nonlocal done
+        done += 1
+        on_progress("Choosing", done, len(offers) + ROUNDS * tune)
+
+    choices = []
+    jobs = [(samples, dealt, candidates[name], name, settings) for name, settings in offers.items()]
+    for tried in side_by_side(_tried, jobs):
+        choices.append(tried)
+        step()
+    best = min(choices, key=lambda choice: choice.error)
+    if tune and candidates[best.name].space:
+        best = _tuned(samples, dealt, candidates[best.name], best, step)
+    if best.failure:
+        raise best.failure
+    return best

@@ -1,0 +1,99 @@
+"""Labelled rows of features, wherever they came from."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from station.core.arrays import Array, Floats
+from station.core.errors import DataError
+from station.core.features.columns import Column
+from station.core.scores import CULTIVATED, UNKNOWN, WEEDY, class_key
+
+
+@dataclass(frozen=True)
+class Samples:
+    features: Floats
+    labels: Array
+    groups: Array
+    """Samples of one group (a photo, a tray, a lot) are never split across folds."""
+    feature_set: str
+    columns: tuple[Column, ...]
+    length_unit: str = "px"
+    simulated: bool = False
+    weedy_from: tuple[str, ...] = ()
+    picture_digests: tuple[str, ...] = ()
+    source: str = ""
+    extras: Mapping[str, Array] = field(default_factory=dict)
+    """What the recipe learnt besides, to be kept in the model file."""
+    pictures: Array | None = None
+    """Which picture each sample is from."""
+    votes: Floats | None = None
+    """With these weights, the samples of a picture vote, and the picture is what is scored."""
+    missed: Sequence[str] = ()
+    """The labels of what should have been found and was not. Each counts as a wrong answer."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name(self.length_unit) for column in self.columns)
+
+    @property
+    def classes(self) -> list[str]:
+        return sorted(set(self.labels.tolist()))
+
+    def take(self, rows: Array) -> "Samples":
+        """Some of the rows, with their part of each class's `missed`."""
+        labels = self.labels[rows]
+        missed = []
+        for name, count in zip(*np.unique(np.array(self.missed, str), return_counts=True), strict=True):
+            found = np.sum(self.labels == name)
+            missed += [str(name)] * round(count * (np.sum(labels == name) / found if found else 1))
+        return replace(
+            self,
+            features=self.features[rows],
+            labels=labels,
+            groups=self.groups[rows],
+            pictures=None if self.pictures is None else self.pictures[rows],
+            votes=None if self.votes is None else self.votes[rows],
+            missed=missed,
+        )
+
+    def keep(self, wanted: Callable[[Column], bool]) -> "Samples":
+        """Some of the columns."""
+        kept = [index for index, column in enumerate(self.columns) if wanted(column)]
+        return replace(self, features=self.features[:, kept], columns=tuple(self.columns[i] for i in kept))
+
+    def weights(self) -> Floats:
+        """Classes weigh alike, so that a rare one is not given up for the sake of accuracy. The mean is 1."""
+        weights = np.ones(len(self))
+        if self.votes is not None and self.pictures is not None:
+            picture = np.unique(self.pictures, return_inverse=True)[1]
+            weights = self.votes / np.bincount(picture, self.votes)[picture]
+        codes = np.unique(self.labels, return_inverse=True)[1]
+        weights = weights / np.bincount(codes, weights)[codes]
+        return np.asarray(weights / weights.mean())
+
+
+def name_classes(names: Iterable[str], weedy: Sequence[str] = ()) -> dict[str, str]:
+    """The label for each name as it was found. `weedy` folds them into `weedy` and `cultivated`."""
+    found = sorted(set(names))
+    if weedy:
+        weedy_keys = {WEEDY, *map(class_key, weedy)}
+        return {name: WEEDY if class_key(name) in weedy_keys else CULTIVATED for name in found}
+    spellings = {WEEDY: WEEDY, CULTIVATED: CULTIVATED}
+    for name in found:
+        spellings.setdefault(class_key(name), unicodedata.normalize("NFC", name).strip())
+    if UNKNOWN in spellings:
+        raise DataError(f"A class may not be called {UNKNOWN!r}: that is the label for what fits no class.")
+    return {name: spellings[class_key(name)] for name in found}
+
+
+def require_names(source: object, names: Iterable[str], wanted: Sequence[str]) -> None:
+    """A mistyped `--weedy` name would teach the model that weedy seeds are cultivated."""
+    known = sorted(set(names))
+    if missing := [name for name in wanted if class_key(name) not in map(class_key, known)]:
+        raise DataError(f"{source} has no class {', '.join(missing)}. Its classes are: {', '.join(known)}.")

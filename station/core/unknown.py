@@ -1,0 +1,70 @@
+"""How far an object lies from all that a model was fitted on."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from station.core.arrays import Array, Floats, Ints
+from station.core.features.columns import Column
+
+# Added to the variance of each standardised feature. Without it, features that are functions of each other
+# would make the least change of an outline look enormous.
+_RIDGE = 0.02
+
+
+@dataclass(frozen=True)
+class UnknownRule:
+    """The distance is Mahalanobis's to the nearest class's mean, with the classes' pooled covariance."""
+
+    share: float = 0.01
+    """The limit is the distance that this share of held-out samples exceeds, times `margin`."""
+    margin: float = 1.0
+    judges: Callable[[Column], bool] = lambda column: True
+    slack: Callable[[Column, float], float] = lambda column, mean: 0.0
+    """A deviation of a feature, given its mean, that is harmless even if no training sample shows it."""
+
+    def fit(self, features: Floats, columns: Sequence[Column], labels: Ints, folds: Ints) -> dict[str, Array]:
+        """The arrays that `strangeness` takes; none if the rule judges no column."""
+        judged = [
+            i for i, column in enumerate(columns) if not column.turns_with_object and self.judges(column)
+        ]
+        if not judged:
+            return {}
+        slack = np.array([self.slack(columns[i], features[:, i].mean()) for i in judged])
+
+        def fitted(rows: Array) -> dict[str, Array]:
+            return {
+                "columns": np.array(judged),
+                **_whitened_classes(features[rows][:, judged], labels[rows], slack),
+            }
+
+        held_out = [strangeness(fitted(folds != fold), features[folds == fold]) for fold in np.unique(folds)]
+        # A typical sample lies about √features away, so no limit is set nearer than that.
+        usual = max(np.quantile(np.concatenate(held_out), 1 - self.share), np.sqrt(len(judged)))
+        arrays = fitted(np.ones(len(labels), bool))
+        return arrays | {name: arrays[name] / (usual * self.margin) for name in ("projection", "centres")}
+
+
+def _whitened_classes(table: Floats, labels: Ints, slack: Floats) -> dict[str, Array]:
+    origin = table.mean(axis=0)
+    classes, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    means = np.array([table[labels == label].mean(axis=0) for label in classes])
+    # Each class counts alike, so that a rare and varied one is not measured by a common and uniform one.
+    residuals = (table - means[codes]) / np.sqrt(len(classes) * counts[codes])[:, None]
+    spread = np.sqrt((residuals**2).sum(axis=0) + slack**2) + 1e-6 * (np.abs(origin) + 1e-6)
+    residuals /= spread
+    ridge = _RIDGE + table.shape[1] / len(table) / 4
+    variances, axes = np.linalg.eigh(residuals.T @ residuals + np.diag(ridge + (slack / spread) ** 2))
+    projection = axes / np.sqrt(variances) / spread[:, None]
+    return {"origin": origin, "projection": projection, "centres": (means - origin) @ projection}
+
+
+def strangeness(arrays: Mapping[str, Array], features: Floats) -> Floats:
+    """Over 1 for an object that is unknown."""
+    if not arrays:
+        return np.zeros(len(features))
+    places = (features.take(arrays["columns"], axis=1) - arrays["origin"]) @ arrays["projection"]
+    centres = arrays["centres"]
+    nearest = ((centres * centres).sum(axis=1)[:, None] - 2 * centres @ places.T).min(axis=0)
+    return np.asarray(np.sqrt(np.abs(np.einsum("ij,ij->i", places, places) + nearest)))
