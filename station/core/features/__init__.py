@@ -1,12 +1,13 @@
 """From objects to a table of features. A new set is one file here and one line in the table."""
 
 from station.core.errors import StationError
-from station.core.features import ruslan
+from station.core.features import extended, ruslan
 from station.core.features.columns import FeatureSet
 
 FEATURE_SETS: dict[str, FeatureSet] = {
     "rgb": ruslan.RGB,
     "mono": ruslan.MONO,
+    "extended": extended.EXTENDED,
 }
 
 

@@ -1,0 +1,62 @@
+"""The extended features: the 64 of the paper that do not turn with an object, and more along its own axis."""
+
+import numpy as np
+
+from station.core.arrays import Array, Floats, Frame
+from station.core.compiled import compiled, pixel_rows
+from station.core.features import ruslan
+from station.core.features.columns import Column, FeatureSet
+from station.core.features.extended import outline, tones
+from station.core.features.extended.grain import PATTERNS, SLOPES, pattern_features, slope_features, to_grey
+from station.core.features.extended.patch import COVER, halved, inner_cells, lay_patch
+from station.core.features.extended.tones import to_lab, tone_features
+from station.core.geometry import mask_of
+from station.core.objects import Objects
+
+_TEXTURE_COLUMNS = (
+    *(Column(f"grey_{name}_r{radius}", "texture") for radius in (1, 2, 4) for name in (*SLOPES, *PATTERNS)),
+    *(Column(f"lab_{plane}_{name}_r2", "texture") for plane in "ab" for name in SLOPES),
+)
+_TONES, _SLOPES, _SCALE = len(tones.COLUMNS), len(SLOPES), len(SLOPES) + len(PATTERNS)
+_UNTURNED = [index for index, column in enumerate(ruslan.RGB.columns) if not column.turns_with_object]
+
+
+@compiled
+def _surface_features(
+    boxes: Array, starts: Array, pixels: Array, rows: Array, poses: Array, out: Array, first: int, stop: int
+) -> None:
+    for index in range(first, stop):
+        mask, row = mask_of(boxes, starts, pixels, index), out[index]
+        patch = lay_patch(mask, rows, boxes[index, 0], boxes[index, 1], poses[index])
+        for scale in range(3):
+            inner, grey = inner_cells(patch[COVER]), to_grey(patch)
+            if scale == 0:
+                inner = inner_cells(inner)
+            slope_features(grey, inner, row[_TONES + scale * _SCALE :])
+            pattern_features(grey, inner, row[_TONES + scale * _SCALE + _SLOPES :])
+            if scale == 1:
+                lab = to_lab(patch)
+                tone_features(lab, patch[COVER], row)
+                for plane in range(2):
+                    slope_features(lab[1 + plane], inner, row[_TONES + 3 * _SCALE + plane * _SLOPES :])
+            patch = halved(patch)
+
+
+def _features(frame: Frame, objects: Objects) -> Floats:
+    count = len(objects)
+    poses, shapes = np.empty((count, outline.POSE)), np.empty((count, len(outline.COLUMNS)))
+    surfaces = np.empty((count, _TONES + len(_TEXTURE_COLUMNS)))
+    objects.run(outline.outline_features, objects.geometry, poses, shapes)
+    objects.run(_surface_features, pixel_rows(frame)[0], poses, surfaces)
+    return np.hstack((ruslan.RGB.compute(frame, objects)[:, _UNTURNED], shapes, surfaces))
+
+
+EXTENDED = FeatureSet(
+    (
+        *(ruslan.RGB.columns[index] for index in _UNTURNED),
+        *outline.COLUMNS,
+        *tones.COLUMNS,
+        *_TEXTURE_COLUMNS,
+    ),
+    _features,
+)

@@ -1,0 +1,123 @@
+"""CIELAB colour: in zones along the axis, at the tips, in strips across it, and as percentiles."""
+
+import numpy as np
+
+from station.core.arrays import Array
+from station.core.compiled import compiled
+from station.core.features.columns import Column
+from station.core.features.extended.patch import BLUE, COVER, GREEN, RED, inner_cells
+
+_PLANES = ("l", "a", "b")
+_ZONES = 7
+_TIP_SHARE = 0.06
+_STRIPS = 9
+_PERCENTILES = (2, 10, 25, 50, 75, 90, 98)
+_PLACES = (
+    *(f"zone_{n + 1}" for n in range(_ZONES)),
+    "tip_light",
+    "tip_heavy",
+    *(f"strip_{n + 1}" for n in range(_STRIPS)),
+)
+_PLACE_COUNT = len(_PLACES)
+
+COLUMNS = (
+    *(Column(f"lab_{plane}_p{share:02}", "colour", "CIELAB") for plane in _PLANES for share in _PERCENTILES),
+    *(Column(f"lab_{plane}_{place}", "colour", "CIELAB") for plane in _PLANES for place in _PLACES),
+)
+
+_LEVELS = np.arange(1024) / 1020
+_LINEAR = np.where(_LEVELS > 0.04045, ((_LEVELS + 0.055) / 1.055) ** 2.4, _LEVELS / 12.92).astype(np.float32)
+_SHARES = np.arange(1100) / 1024
+_ROOTS = np.where(_SHARES > 0.008856, np.cbrt(_SHARES), 7.787 * _SHARES + 16 / 116).astype(np.float32)
+# From linear sRGB to X, Y and Z over those of the D65 white, in steps of `_SHARES`.
+_TO_XYZ = (
+    1024 * np.array([[0.43395, 0.37621, 0.18984], [0.21267, 0.71516, 0.07217], [0.01776, 0.10948, 0.87276]])
+).astype(np.float32)
+# The rim is tinted by the ground, so it counts only where an object is too thin to have an inside.
+_RIM_WEIGHT = 1e-3
+_BINS = 512  # Of half a unit, from −128.
+
+
+@compiled
+def _root(plane: int, red: float, green: float, blue: float) -> float:
+    place = _TO_XYZ[plane, 0] * red + _TO_XYZ[plane, 1] * green + _TO_XYZ[plane, 2] * blue
+    below = np.uint32(place)
+    return _ROOTS[below] + (place - np.float32(below)) * (_ROOTS[below + np.uint32(1)] - _ROOTS[below])  # type: ignore[no-any-return]
+
+
+@compiled
+def to_lab(patch: Array) -> Array:
+    """Planes of L*, a* and b*, 0 off the object."""
+    lab = np.zeros((3, patch.shape[1], patch.shape[2]), np.float32)
+    for line in range(patch.shape[1]):
+        for cell in range(patch.shape[2]):
+            if patch[COVER, line, cell] > 0:
+                scale, half = np.float32(4) / patch[COVER, line, cell], np.float32(0.5)
+                red = _LINEAR[np.uint32(scale * patch[RED, line, cell] + half)]
+                green = _LINEAR[np.uint32(scale * patch[GREEN, line, cell] + half)]
+                blue = _LINEAR[np.uint32(scale * patch[BLUE, line, cell] + half)]
+                x, y = _root(np.int64(0), red, green, blue), _root(np.int64(1), red, green, blue)
+                z = _root(np.int64(2), red, green, blue)
+                lab[0, line, cell], lab[1, line, cell], lab[2, line, cell] = (
+                    116 * y - 16,
+                    500 * (x - y),
+                    200 * (y - z),
+                )
+    return lab
+
+
+@compiled
+def _percentiles(histogram: Array, total: float, out: Array) -> None:
+    below, level = 0.0, 0
+    for n, share in enumerate(_PERCENTILES):
+        while level < _BINS - 1 and below + histogram[level] < total * share / 100:
+            below += histogram[level]
+            level += 1
+        out[n] = (level + (total * share / 100 - below) / max(histogram[level], 1e-12)) / 2 - 128
+
+
+@compiled
+def tone_features(lab: Array, cover: Array, out: Array) -> None:
+    """Zones, tips and strips are differences from the mean, so that they tell the pattern and not the tone."""
+    inner, (lines, cells) = inner_cells(cover), cover.shape
+    histograms, sums = np.zeros((3, _BINS)), np.zeros((_PLACE_COUNT + 1, 4))
+    widths, passed, sections = np.zeros(cells), np.zeros(cells), np.zeros((cells, 4))
+    for line in range(lines):
+        for cell in range(cells):
+            widths[cell] += cover[line, cell]
+    for line in range(lines):
+        for cell in range(cells):
+            if cover[line, cell] > 0:
+                weight = inner[line, cell] + _RIM_WEIGHT * cover[line, cell]
+                # Strips follow the flanks, over the middle half of the length.
+                strip = min(int(_STRIPS * (passed[cell] + cover[line, cell] / 2) / widths[cell]), _STRIPS - 1)
+                place = _ZONES + 2 + strip if cells <= 4 * cell + 2 <= 3 * cells else _PLACE_COUNT
+                passed[cell] += cover[line, cell]
+                sections[cell, 3] += weight
+                sums[place, 3] += weight
+                for plane in range(3):
+                    value = lab[plane, line, cell]
+                    histograms[plane, np.uint32(2 * value + 256)] += weight
+                    sections[cell, plane] += weight * value
+                    sums[place, plane] += weight * value
+    first, last = 0, cells - 1
+    while first < last and widths[first] == 0:
+        first += 1
+    while first < last and widths[last] == 0:
+        last -= 1
+    whole = np.zeros(4)
+    for cell in range(first, last + 1):
+        along = (cell - first + 0.5) / (last + 1 - first)
+        for plane in range(4):
+            whole[plane] += sections[cell, plane]
+            sums[int(_ZONES * along), plane] += sections[cell, plane]
+            sums[_ZONES + (along > 0.5), plane] += sections[cell, plane] * (
+                min(along, 1 - along) < _TIP_SHARE
+            )
+    for plane in range(3):
+        _percentiles(histograms[plane], whole[3], out[plane * len(_PERCENTILES) :])
+        row = out[3 * len(_PERCENTILES) + plane * _PLACE_COUNT :]
+        for place in range(_PLACE_COUNT):
+            row[place] = (
+                sums[place, plane] / sums[place, 3] - whole[plane] / whole[3] if sums[place, 3] else 0
+            )
