@@ -38,7 +38,7 @@ def demo(
         else:
             from station.cli.screen import open_demo
 
-            open_demo(prepared, crops)
+            open_demo(prepared)
             pdfs = [write_report(records, prepared.lot)]
         for stands in reversed(standings(records)):
             say(o.describe_standing(stands))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from station.cli import lot_options as o
-from station.cli.options import HolderName, Paths, Scale, holder_named
+from station.cli.options import Cluster, HolderName, Paths, Scale, holder_named
 from station.core.console.output import Problems, progress_bar, say
 
 app = typer.Typer()
@@ -43,10 +43,12 @@ def inspect(
             "--allow-repeats", help="Also count a picture that looks like an earlier tray, or was made void."
         ),
     ] = False,
+    cluster: Cluster = None,
     person: o.Person = None,
 ) -> None:
     """Screen pictures into a lot. Run again, it resumes, and counts no picture twice."""
     details = o.details_given(locals())
+    from station.core.cluster import use_cluster
     from station.core.model import load_model
     from station.core.pictures import find_pictures
     from station.inspection.folders import screen_files
@@ -67,10 +69,14 @@ def inspect(
                 "weigh the sample before screening, and give its mass.", param_hint="--mass-g"
             )
         if found := find_pictures(paths, problems):
-            open_lot(records, lot, **details)
+            if loaded and not loaded.screens_weedy and variety:
+                loaded.variety_class(variety)
+            opened = open_lot(records, lot, **details)
             screener = Screener(records, lot, loaded, shape, mm_per_px)
+            if loaded and not loaded.screens_weedy and not opened.variety:
+                say("No --variety is declared: off-types are judged against each picture's commonest.")
             try:
-                with progress_bar() as on_progress:
+                with use_cluster(cluster), progress_bar() as on_progress:
                     outcome = screen_files(screener, found, allow_repeats, problems, on_progress)
             except KeyboardInterrupt:
                 say("Stopped. The pictures stored so far are safe; the same command resumes.")

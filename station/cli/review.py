@@ -158,17 +158,11 @@ def void(
     person: o.Person = None,
 ) -> None:
     """Take trays out of a lot's counts. They stay on file."""
-    from station.inspection.voiding import void_trays
+    from station.inspection.voiding import parse_tray_numbers, void_trays
 
-    chosen: list[int | None] = [] if numbers else [None]
-    for text in numbers or ():
-        ends = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", text)
-        if not ends or int(ends[1]) > int(ends[2] or ends[1]):
-            raise typer.BadParameter(
-                f"'{text}' is not a tray's number or a range such as 40-45.", param_hint="TRAY"
-            )
-        chosen += range(int(ends[1]), int(ends[2] or ends[1]) + 1)
     with o.records_for(person) as records:
-        voided = void_trays(records, lot, chosen, reason)
+        voided = void_trays(
+            records, lot, parse_tray_numbers(" ".join(numbers)) if numbers else [None], reason
+        )
         say(f"Trays made void: {', '.join(str(tray.number) for tray in voided)}.")
         _say_standing(records, lot)

@@ -4,7 +4,7 @@ import io
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import cv2
 import numpy as np
@@ -12,7 +12,9 @@ import numpy as np
 from db.errors import RecordsError
 from db.files import FileStore
 from station.core.arrays import Array, Bools, Floats, Frame
-from station.core.kernels import Kernels
+
+if TYPE_CHECKING:
+    from station.core.kernels import Kernels
 
 MARGIN_PX = 6
 # A few seeds are told apart at a glance; one among hundreds needs its neighbours in detail.
@@ -48,7 +50,7 @@ def overview_jpeg(frame: Frame, objects: int) -> bytes:
     return encode(small, ".jpg", cv2.IMWRITE_JPEG_QUALITY, 85)
 
 
-def pack_crops(frame: Frame, kernels: Kernels) -> tuple[bytes, Floats]:
+def pack_crops(frame: Frame, kernels: "Kernels") -> tuple[bytes, Floats]:
     """The zip, with `N.png` and `N-mask.png` for object N, and each object's mean red, green and blue."""
     colours = np.empty((len(kernels), 3))
     packed = io.BytesIO()

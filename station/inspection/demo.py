@@ -206,10 +206,14 @@ def _certify(screener: Screener, scenes: Sequence[Scene], on_progress: OnProgres
     return write_report(records, lot)
 
 
-def _pour_lot(records: Records, on_progress: OnProgress) -> Path:
+def teach_poured(records: Records, on_progress: OnProgress = no_progress) -> Model:
     """Poured seeds are seen at a coarser scale than a tray's, so they get a model of their own."""
     training = (simulate_pour(seed, 150, weedy=150 * (seed % 2)) for seed in range(10, 16))
-    model = _teach(records, training, [simulate_pour(20, 300, weedy=150)], None, on_progress)
+    return _teach(records, training, [simulate_pour(20, 300, weedy=150)], None, on_progress)
+
+
+def _pour_lot(records: Records, on_progress: OnProgress) -> Path:
+    model = teach_poured(records, on_progress)
     scenes = [simulate_pour(seed, _POURED_SEEDS, weedy=seed) for seed in (3, 4, 5)]
     lot = _register(records, "DEMO-3 poured", _POURED_SEEDS * len(scenes), "Hill Farm")
     setup = _SETUP | {"calibration": "The simulator's own scale"}

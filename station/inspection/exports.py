@@ -81,6 +81,10 @@ def export_rows(
     return [list(rows[0]), *(list(row.values()) for row in rows)]
 
 
+def _plain(text: str) -> bool:
+    return text.isprintable() and not text.startswith(("=", "#"))
+
+
 def _write_workbook(path: Path, rows: Rows) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
@@ -106,7 +110,7 @@ def _write_workbook(path: Path, rows: Rows) -> None:
             raise StationError(
                 f"A worksheet holds at most {_MOST_SHEET_ROWS:,} rows. Export fewer lots, or a CSV."
             )
-        sheet.append([as_text(cell) if isinstance(cell, str) and cell else cell for cell in row])
+        sheet.append([as_text(cell) if isinstance(cell, str) and not _plain(cell) else cell for cell in row])
     book.save(path)
 
 

@@ -101,7 +101,7 @@ def _size(kernel: Kernel, tray: Tray) -> str:
         if scale
         else f"object {kernel.number}"
     )
-    return ", ".join(filter(None, [size, _HOW_FOUND.get(kernel.review or "")]))
+    return ", ".join(filter(None, [size, _HOW_FOUND.get(kernel.review or "") if kernel.weedy_seeds else ""]))
 
 
 def _galleries(session: Session, lot: Lot) -> tuple[list[dict[str, Any]], Seeds]:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import select
@@ -13,7 +14,9 @@ from db.tables import Tray
 from station.core.batch import OnProgress, map_pictures, no_progress, refuse
 from station.core.errors import PictureError
 from station.core.pictures import OnProblem, Picture
-from station.inspection.trays import MixedSeeds, Packed, RepeatedTray, Screener
+from station.inspection.examining import Examiner, Packed
+from station.inspection.odd_seeds import rank_lot
+from station.inspection.trays import MixedSeeds, RepeatedTray, Screener
 
 
 @dataclass
@@ -57,6 +60,17 @@ def _not_yet_stored(screener: Screener, paths: Sequence[Path], on_progress: OnPr
     return waiting
 
 
+def _prepare(examiner: Examiner, picture: Picture) -> Packed:
+    screened = examiner.screen(
+        picture.frame,
+        simulated=picture.simulated,
+        mm_per_px=picture.mm_per_px,
+        source=_source(picture.path),
+        sha256=_file_sha256(picture.path),
+    )
+    return examiner.pack(screened)
+
+
 def screen_files(
     screener: Screener,
     paths: Sequence[Path],
@@ -64,22 +78,16 @@ def screen_files(
     on_problem: OnProblem = refuse,
     on_progress: OnProgress = no_progress,
 ) -> Outcome:
-    def prepare(picture: Picture) -> Packed:
-        screened = screener.screen(
-            picture.frame,
-            simulated=picture.simulated,
-            mm_per_px=picture.mm_per_px,
-            source=_source(picture.path),
-            sha256=_file_sha256(picture.path),
-        )
-        return screener.pack(screened)
-
     waiting = _not_yet_stored(screener, paths, on_progress)
     outcome = Outcome(stored_before=len(paths) - len(waiting))
-    for path, packed in map_pictures(prepare, waiting, on_problem, on_progress):
+    for path, packed in map_pictures(partial(_prepare, screener.examiner), waiting, on_problem, on_progress):
         try:
             screener.store(packed, allow_repeats)
             outcome.stored += 1
         except (RepeatedTray, MixedSeeds) as error:
             on_problem(PictureError(f"{path}: {error}"))
+    if screener.model is None:
+        # Only now, so that the first picture is held against as much of the lot as the last.
+        on_progress("Ranking", 0, 1)
+        rank_lot(screener.records, screener.lot.name)
     return outcome

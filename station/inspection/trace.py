@@ -57,7 +57,7 @@ def trace(session: Session, lot: Lot, trays: Sequence[Tray], evidence: Evidence)
             setups[key.capitalize()].append(str(value))
     scales = sorted(tray.mm_per_px for tray in trays if tray.mm_per_px)
     if "Calibration" not in setups:
-        setups["Calibration"].append("None recorded: the pictures came from files" if trays else "")
+        setups["Calibration"].append("None recorded" if trays else "")
     analysts = (
         select(Decision.person).join(Kernel).join(Tray).where(Decision.lot_id == lot.id, ~Decision.undone)
     )

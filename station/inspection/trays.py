@@ -1,32 +1,26 @@
-"""Screening a picture, and storing it as a tray of a lot: whole or not at all."""
+"""Storing a screened picture as a tray of a lot: whole or not at all."""
 
-import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
-import numpy as np
 from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
 from db import queries
 from db.audit import sha256_of
 from db.tables import FeatureSet, Kernel, Lot, Tray
-from station.core.arrays import Array, Bools, Floats, Frame
-from station.core.errors import PictureError
-from station.core.kernels import Kernels
-from station.core.measuring import measure
+from station.core.arrays import Array
 from station.core.model import Model
-from station.core.pictures import to_uint8
-from station.inspection import crops
+from station.core.segmentation.holder import HolderShape
 from station.inspection.checks import latest_check
-from station.inspection.grid import grid_place
-from station.inspection.lots import unfrozen_lot
+from station.inspection.examining import Examiner, Packed, Screened
+from station.inspection.lots import get_lot, unfrozen_lot
+from station.inspection.odd_seeds import TrayRanker
 from station.inspection.records import LotError, Records
-from station.inspection.repeats import FEW_SEEDS, LIKENESS, find_repeat
+from station.inspection.repeats import FEW_SEEDS, find_repeat
 from station.inspection.stored_models import keep_model
-from station.inspection.verdict import misfit
 from station.inspection.voiding import list_trays, void_tray
 
 __all__ = ["MixedSeeds", "Packed", "RepeatedTray", "Screened", "Screener", "Tray", "list_trays", "void_tray"]
@@ -44,60 +38,30 @@ class RepeatedTray(LotError):
         self.number = number
 
 
-@dataclass(frozen=True)
-class Screened:
-    """A picture, measured and judged but not yet stored. Each list has an entry per kernel."""
-
-    frame: Frame
-    kernels: Kernels
-    mm_per_px: float | None
-    places: list[str]
-    labels: list[str | None]
-    probabilities: list[float | None]
-    oddness: list[float | None]
-    reviews: list[str | None]
-    source: str
-    sha256: str
-
-    @property
-    def to_review(self) -> Bools:
-        """Flags, unreadable objects and spot checks alike: the analyst must not tell them apart."""
-        return np.array([review is not None for review in self.reviews], bool)
-
-
-@dataclass(frozen=True)
-class Packed:
-    """What is stored of a screened picture. Making it takes the time, and any thread can."""
-
-    tray: dict[str, Any]
-    kernels: list[dict[str, Any]]
-    likeness: Floats
-    feature_set: tuple[tuple[str, ...], tuple[str, ...]]
-    simulated: bool
-    overview_jpeg: bytes
-    crops_zip: bytes
-
-
-def _where(wanted: Bools, values: Any) -> list[Any]:
-    return [value if keep else None for keep, value in zip(wanted, np.asarray(values).tolist(), strict=True)]
-
-
 class Screener:
-    """Takes pictures into one lot, with one model and holder."""
+    """Takes pictures into one lot, with one model and holder. `setup` is what the report says of the rig."""
 
     def __init__(
         self,
         records: Records,
         lot: str,
         model: Model | None = None,
-        holder: Any = None,
+        holder: HolderShape | None = None,
         mm_per_px: float | None = None,
         setup: Mapping[str, str] | None = None,
     ) -> None:
-        self.records, self.model, self.holder, self.mm_per_px = records, model, holder, mm_per_px
-        self.setup = ({"holder": holder.name} if hasattr(holder, "name") else {}) | dict(setup or {})
+        self.records, self.model = records, model
         with records.db.read() as session:
             self.lot = self._weighed_lot(session, lot)
+        variety = self.lot.variety
+        if model and not model.screens_weedy and variety:
+            variety = model.variety_class(variety)
+        named = {"holder": holder.name} if holder and hasattr(holder, "name") else {}
+        self.examiner = Examiner(
+            model, holder, mm_per_px, variety, records.lab.spot_check_share, {**named, **(setup or {})}
+        )
+        self.pack = self.examiner.pack
+        self._ranker = TrayRanker(records, self.lot.name)
         self._model_id: int | None = None
 
     @staticmethod
@@ -110,108 +74,15 @@ class Screener:
         return lot
 
     def screen(
-        self,
-        frame: Array,
-        outline_frame: Array | None = None,
-        simulated: bool = False,
-        *,
-        mm_per_px: float | None = None,
-        source: str = "",
-        sha256: str = "",
+        self, frame: Array, outline_frame: Array | None = None, simulated: bool = False, **picture: Any
     ) -> Screened:
-        """Nothing is written. `mm_per_px` is the picture's own scale, used if the rig has none."""
-        frame = to_uint8(frame)
-        scale = self.mm_per_px or mm_per_px
-        options = {
-            "holder": self.holder,
-            "mm_per_px": scale,
-            "outline_frame": outline_frame,
-            "simulated": simulated,
-        }
-        if self.model:
-            kernels = self.model.measure(frame, **options)
-        else:
-            kernels = measure(frame, features="rgb" if frame.ndim == 3 else "mono", **options)
-        count, readable = len(kernels), kernels.readable
-        labels: list[Any] = [None] * count
-        probabilities, oddness, flagged = labels, labels, np.zeros(count, bool)
-        if self.model and count:
-            prediction = self.model.predict(kernels)
-            labels, probabilities = (
-                _where(readable, prediction.labels),
-                _where(readable, prediction.suspicion),
-            )
-            flagged = prediction.flagged
-        spot_checks = np.random.default_rng().random(count) < self.records.lab.spot_check_share
-        reviews = np.select([~readable, flagged, spot_checks], ["unreadable", "flag", "spot_check"], "")
-        height_px, width_px = frame.shape[:2]
-        return Screened(
-            frame,
-            kernels,
-            mm_per_px=kernels.tray.mm_per_px if kernels.tray and not self.mm_per_px else scale,
-            places=[
-                f"well {well}" if well else grid_place(x, y, width_px, height_px)
-                for well, (x, y) in zip(kernels.wells.tolist(), kernels.centroids.tolist(), strict=True)
-            ],
-            labels=labels,
-            probabilities=probabilities,
-            oddness=oddness,
-            reviews=[review or None for review in reviews.tolist()],
-            source=source,
-            sha256=sha256,
-        )
-
-    def pack(self, screened: Screened) -> Packed:
-        frame, kernels = screened.frame, screened.kernels
-        if not len(kernels):
-            raise PictureError(
-                "No seed is in the picture, so nothing was stored. Check the tray and the lights."
-            )
-        crops_zip, colours = crops.pack_crops(frame, kernels)
-        columns: dict[str, Any] = {
-            "number": range(1, len(kernels) + 1),
-            "place": screened.places,
-            "status": [str(status) for status in kernels.status],
-            "seeds": kernels.seed_counts.tolist(),
-            **dict(zip(("x", "y"), kernels.centroids.T.tolist(), strict=True)),
-            **dict(zip(("left", "top", "width", "height"), kernels.boxes.T.tolist(), strict=True)),
-            "area_px": kernels.areas_px.tolist(),
-            "length_px": kernels.lengths_px.tolist(),
-            "width_px": kernels.widths_px.tolist(),
-            **dict(zip(("red", "green", "blue"), colours.T.tolist(), strict=True)),
-            "label": screened.labels,
-            "probability": screened.probabilities,
-            "oddness": screened.oddness,
-            "review": screened.reviews,
-            "features": [row.tobytes() for row in kernels.features.astype("<f4")],
-        }
-        empty_wells = kernels.tray.empty_wells if kernels.tray else ()
-        notes = [
-            f"Empty wells: {', '.join(map(str, empty_wells))}." if empty_wells else "",
-            misfit(screened.labels.count("unknown"), int(kernels.seed_counts.sum())),
-        ]
-        tray = {
-            "mode": "tray" if kernels.tray else "bulk",
-            "fragments": kernels.fragments,
-            "source": screened.source,
-            # Every fourth row tells a camera's frames apart, in a quarter of the time.
-            "sha256": screened.sha256 or hashlib.sha256(frame[::4].tobytes()).hexdigest(),
-            "setup": self.setup,
-            "notes": [note for note in notes if note],
-            "height_px": frame.shape[0],
-            "width_px": frame.shape[1],
-            "mm_per_px": screened.mm_per_px,
-            "seed_area_px": float(kernels.areas_px.sum()),
-        }
-        return Packed(
-            tray,
-            [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
-            np.array([columns[name] for name in LIKENESS], float).T,
-            (kernels.names, kernels.units),
-            kernels.simulated,
-            crops.overview_jpeg(frame, len(kernels)),
-            crops_zip,
-        )
+        """Nothing is written. With no model, the seeds least like the lot so far are flagged."""
+        examiner = self.examiner
+        if self.model and not self.model.screens_weedy:
+            # The variety may be entered or corrected while the lot is under way.
+            examiner = replace(examiner, variety=get_lot(self.records, self.lot.name).variety)
+        screened = examiner.screen(frame, outline_frame, simulated, **picture)
+        return screened if self.model else screened.ranked(*self._ranker.rank(screened.kernels))
 
     def _admit(self, session: Session, packed: Packed, allow_repeat: bool) -> Lot:
         lot = self._weighed_lot(session, self.lot.name)

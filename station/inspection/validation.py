@@ -31,7 +31,7 @@ def _require_fresh(model: Model, samples: Samples, source: str) -> None:
 
 def record_validation(records: Records, model: Model, samples: Samples, mode: str, source: str) -> Validation:
     """Count what the model flags, judge that by the lab's rules, and keep the result, good or bad."""
-    if WEEDY not in model.classes:
+    if not model.screens_weedy:
         raise DataError(
             "This model has no class 'weedy', so it cannot certify a lot. Train one with --weedy."
         )
@@ -43,7 +43,7 @@ def record_validation(records: Records, model: Model, samples: Samples, mode: st
             f"{source} has {weedy.sum()} weedy and {(~weedy).sum()} cultivated seeds, and a validation needs "
             f"{least} of each. Put their pictures in sub-folders named weedy and cultivated."
         )
-    flagged = model.probabilities(samples.features)[:, model.classes.index(WEEDY)] >= model.manifest.threshold
+    flagged = model.judge(samples.features).flagged
     validation = Validation(
         model_id=keep_model(records, model),
         mode=mode,

@@ -1,5 +1,6 @@
 """Listing a lot's trays, and taking one out of its counts. A void tray stays on file."""
 
+import re
 from collections.abc import Sequence
 
 from sqlalchemy import select
@@ -17,6 +18,17 @@ def list_trays(records: Records, lot: str) -> list[Tray]:
         return list(
             session.scalars(select(Tray).filter_by(lot_id=find_lot(session, lot).id).order_by(Tray.number))
         )
+
+
+def parse_tray_numbers(text: str) -> list[int]:
+    """Numbers and ranges, such as `12, 40-45`."""
+    numbers: list[int] = []
+    for part in text.replace(",", " ").split() or [""]:
+        ends = re.fullmatch(r"(\d{1,6})(?:[-–](\d{1,6}))?", part)
+        if not ends or int(ends[1]) > int(ends[2] or ends[1]):
+            raise LotError(f"'{part}' is not a tray's number or a range such as 40-45.")
+        numbers += range(int(ends[1]), int(ends[2] or ends[1]) + 1)
+    return list(dict.fromkeys(numbers))
 
 
 def void_trays(records: Records, lot: str, numbers: Sequence[int | None], reason: str = "") -> list[Tray]:

@@ -11,7 +11,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import event, text
 
-from db import audit
+from db import audit, surveys  # noqa: F401 (its tables join the metadata)
 from db.base import Base
 from db.database import Database
 from db.errors import RecordsError
@@ -27,11 +27,8 @@ from tests import lab
 
 @lab.BOTH_DATABASES
 def test_migrations_make_the_tables_that_the_code_expects(records):
-    def ours(_, name, kind, *rest):
-        return kind != "table" or name in Base.metadata.tables
-
     with records.db.read() as session:
-        context = MigrationContext.configure(session.connection(), opts={"include_object": ours})
+        context = MigrationContext.configure(session.connection())
         assert compare_metadata(context, Base.metadata) == []
 
 
