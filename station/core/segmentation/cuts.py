@@ -72,17 +72,19 @@ def _line_cost(start: Array, end: Array, norm: Norm) -> float:
     """Cheap for a short line between two sharp notches that point at each other."""
     dx, dy = end["x"] - start["x"], end["y"] - start["y"]
     length = np.sqrt(dx * dx + dy * dy) + 1e-6
-    start_aim = (start["into_x"] * dx + start["into_y"] * dy) / length
+    start_aim = float(start["into_x"] * dx + start["into_y"] * dy) / length
     end_aim = -(end["into_x"] * dx + end["into_y"] * dy) / length
     if min(start_aim, end_aim) < -0.1:
         return _NEVER
-    cost = 2.0 * length / norm.width + (0.0 if end["is_notch"] else _WIDE_OF_A_NOTCH)
-    return float(cost + _end_cost(start_aim, start["turn"]) + _end_cost(end_aim, end["turn"]))
+    # Long grains can touch along their flanks, round ones only at a point.
+    cost = length / norm.width + 3.4 * length / norm.length + (0.0 if end["is_notch"] else _WIDE_OF_A_NOTCH)
+    return float(cost + _end_cost(start_aim, start) + _end_cost(end_aim, end))
 
 
 @inner
-def _end_cost(aim: float, turn: float) -> float:
+def _end_cost(aim: float, point: Array) -> float:
     """The sharper a notch, the more surely a cut starts there, and the more its direction counts."""
+    turn = float(point["turn"])
     return 3.0 * (1 - aim) * min(max(turn, 0.3), 1.5) + 1.5 * max(0.0, 1.4 - max(turn, 0.0))
 
 
@@ -131,8 +133,7 @@ def _best_cut(
         if cost - 3 > best:
             continue
         if start["ring"] != end["ring"]:
-            # It opens a hole and frees nothing yet, so the line is all there is to judge it by.
-            cost = 1.5 * cost + 2 * _STILL_A_CLUMP
+            cost += 2 * _STILL_A_CLUMP  # It opens a hole and frees nothing yet.
         elif start["ring"] > 0:
             continue
         else:

@@ -18,10 +18,8 @@ def estimate_ground(coarse: Array) -> tuple[Array, Array]:
     """
     border = np.concatenate((coarse[0], coarse[-1], coarse[:, 0], coarse[:, -1]))
     start = np.sort(border, axis=0, kind="stable")[len(border) // 2].astype(np.float64)
-    thumbnail = (
-        cv2.resize(coarse, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_NEAREST_EXACT)
-        if min(coarse.shape[:2]) > 64
-        else coarse
+    thumbnail = cv2.resize(
+        coarse, (-(-coarse.shape[1] // 2), -(-coarse.shape[0] // 2)), interpolation=cv2.INTER_NEAREST
     )
     like_border = cv2.inRange(thumbnail, start - _FLAT_LEVELS, start + _FLAT_LEVELS)
     if cv2.countNonZero(like_border) < (1 - _LARGE_SHARE) * like_border.size:

@@ -108,8 +108,9 @@ def _sort_out(objects: Objects, norm: Norm, frame_shape: tuple[int, ...]) -> See
     dust = (shares < _DUST) | (fragment & (cut_off | (thickness < 0.25)))
     if norm.length > 0.5 * max(frame_shape[:2]):
         dust |= cut_off  # In a crop of one seed, these are its neighbours' tips.
-    # One seed half over another adds little area, but much width.
-    clump = ~is_smooth(shape) & ((shares > _CLUMP) | ((shares > 1.38) & (widths > 1.35 * norm.width)))
+    # One seed half over another adds little area, but much width or length.
+    overlaid = (shares > 1.38) & ((widths > 1.35 * norm.width) | (lengths > 1.5 * norm.length))
+    clump = ~is_smooth(shape) & ((shares > _CLUMP) | overlaid)
     # However ragged, what is as large as many seeds and not at the frame's edge may hide them.
     kept = ~(dust | fragment) | ((shares > 8) & ~cut_off)
     codes = np.where(clump, 1, 2 * cut_off)[kept].tolist()

@@ -32,7 +32,7 @@ def _may_be_several(shape: Array, norm: Norm) -> Bools:
     shares = shape["area"] / norm.area
     several = (shares > 1.35) | ((shares > 0.75) & (shape["ellipse_fill"] < 0.94))
 
-    return np.asarray(several & ~is_smooth(shape) & (shares < _MOST_SEEDS))
+    return np.asarray(several & (~is_smooth(shape) | (shares > 2.5)) & (shares < _MOST_SEEDS))
 
 
 def guess_norm(objects: Objects, index: int) -> Norm:

@@ -92,7 +92,8 @@ def test_a_cluster_gives_the_same_table(seedstation, folder):
 
 @pytest.mark.parametrize("package", ["station", "field_module"])
 def test_help_loads_no_heavy_library(package):
-    script = f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); from {package}.cli.app import main; main()"
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); "
+    script += f"from {package}.cli.app import main; main()"
     loaded = subprocess.run(
         [sys.executable, "-c", script, "--help"], capture_output=True, text=True, check=True
     )
