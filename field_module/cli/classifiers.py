@@ -1,5 +1,161 @@
 """`train`, `evaluate`, `compare` and `classify`."""
 
+from dataclasses import replace
+from enum import Enum
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from field_module.roles import crop_scores
+from station.core.console import model_commands
+from station.core.console.model_commands import AsJson, ClassifierName, Label, Note, Output, Pdf, Tune
+
+if TYPE_CHECKING:
+    from station.core.recipes import Recipe
+
 app = typer.Typer()
+
+
+class RecipeName(str, Enum):
+    WEED_TYPE = "weed-type"
+    POTATO = "potato"
+    LEAF = "leaf"
+
+
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file that `train` wrote.")]
+Paths = Annotated[
+    list[Path], typer.Argument(metavar="PATH...", help="Pictures, or folders searched to any depth.")
+]
+Name = Annotated[RecipeName, typer.Argument(metavar="weed-type|potato|leaf", case_sensitive=False)]
+Data = Annotated[
+    Path,
+    typer.Argument(
+        metavar="DATA",
+        help="A folder with a sub-folder for each class; or with images/, masks/ and classes.txt; or a table.",
+    ),
+]
+Features = Annotated[
+    str | None,
+    typer.Option(metavar="SET", help="extended (ours) or paper; for leaf also paper-60, the 60 points."),
+]
+_SEARCH = "For the potato paper's networks: "
+Seconds = Annotated[float, typer.Option("--search-seconds", min=0, help=_SEARCH + "the time for searching.")]
+Tries = Annotated[int, typer.Option("--search-tries", min=1, help=_SEARCH + "the tries of each search.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31, help=_SEARCH + "the searches' seed.")]
+Swarm = Annotated[
+    bool, typer.Option("--swarm", help=_SEARCH + "tune the cultural algorithm by particle swarm.")
+]
+
+
+def _recipe(name: RecipeName, tries: int, seconds: float, seed: int, swarm: bool) -> "Recipe":
+    from field_module.methods.networks import sabzi_classifiers
+    from field_module.methods.searches import Budget
+    from field_module.recipes import RECIPES
+
+    if name is RecipeName.POTATO:
+        classifiers = partial(sabzi_classifiers, Budget(tries, seconds, seed), swarm)
+        return replace(RECIPES[name.value], classifiers=classifiers)
+    if swarm:
+        raise typer.BadParameter("only the potato recipe has a search to tune.", param_hint="--swarm")
+    return RECIPES[name.value]
+
+
+@app.command(epilog="Example: seedfield train potato tiles/ -o potato.model")
+def train(
+    recipe: Name,
+    data: Data,
+    output: Output,
+    features: Features = None,
+    classifier: ClassifierName = None,
+    tune: Tune = False,
+    label: Label = None,
+    note: Note = "",
+    seconds: Seconds = 60,
+    tries: Tries = 100,
+    seed: Seed = 0,
+    swarm: Swarm = False,
+) -> None:
+    """Fit a model: grass or broadleaf, crop or weed, or a leaf's species."""
+    from field_module.findings import training_notes
+
+    chosen = _recipe(recipe, tries, seconds, seed, swarm)
+    model_commands.train(
+        chosen, data, output, features, classifier, tune, note=note, advise=training_notes, label=label
+    )
+
+
+@app.command(epilog="Example: seedfield evaluate potato.model other-tiles/")
+def evaluate(model_file: ModelFile, data: Data, as_json: AsJson = False) -> None:
+    """Score a model on labelled pictures that it was not fitted on."""
+    from field_module.recipes import RECIPES
+
+    model_commands.evaluate(
+        list(RECIPES.values()), model_file, data, as_json, more=lambda _, scores: crop_scores(scores)
+    )
+
+
+@app.command(epilog="Example: seedfield compare weed-type photos/ -o comparison.pdf")
+def compare(
+    recipe: Name,
+    data: Data,
+    pdf: Pdf = None,
+    features: Features = None,
+    tune: Tune = False,
+    as_json: AsJson = False,
+    label: Label = None,
+    seconds: Seconds = 30,
+    tries: Tries = 100,
+    seed: Seed = 0,
+    swarm: Swarm = False,
+) -> None:
+    """Print the paper's tables for your pictures, with our method beside them, and write a PDF."""
+    from reports.comparison import write_comparison
+
+    from field_module.comparisons import studies
+
+    model_commands.compare(
+        _recipe(recipe, tries, seconds, seed, swarm),
+        data,
+        pdf,
+        write_comparison,
+        features,
+        tune,
+        partial(studies, recipe.value, features and features.strip().lower()),
+        as_json=as_json,
+        per_class=recipe is RecipeName.POTATO,
+        label=label,
+    )
+
+
+@app.command(epilog="Example: seedfield classify potato.model photos/ --pictures drawn/ > plants.csv")
+def classify(
+    model_file: ModelFile,
+    paths: Paths,
+    pictures: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", file_okay=False, help="Draw the classes on the photos, into this folder."
+        ),
+    ] = None,
+    masks: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", file_okay=False, help="Write NAME.png with the training masks' values."),
+    ] = None,
+) -> None:
+    """Print each plant's or leaf's label and probabilities as CSV."""
+    from field_module import findings
+    from field_module.models import load_field_model
+    from station.core.console.kernel_table import print_kernel_table
+    from station.core.console.output import say
+
+    if pictures and masks and pictures.resolve() == masks.resolve():
+        raise typer.BadParameter(
+            "both write NAME.png, so each needs a folder of its own.", param_hint="--masks"
+        )
+    model = load_field_model(model_file)
+    say(f"Model: {model.summary}")
+    wanted = ((pictures, findings.drawing), (masks, findings.mask))
+    drawings = {folder: partial(draw, model) for folder, draw in wanted if folder}
+    print_kernel_table(paths, findings.columns(model), partial(findings.examine, model), None, drawings)

@@ -44,7 +44,9 @@ def _grade_green(rows: Array, grades: Array) -> None:
             total = red + green + blue + 60
             over_red, over_blue = green - red, green - blue
             # Straw and yellow tape have no more green than red; cyan has no more green than blue.
-            faint = (200 * over_red > total) & (25 * (over_red + over_blue) > total) & (8 * over_blue > over_red)
+            faint = (
+                (200 * over_red > total) & (25 * (over_red + over_blue) > total) & (8 * over_blue > over_red)
+            )
             clear = (50 * over_red > total) & (16 * (over_red + over_blue) > total)
             out[x] = (_CLEAR if clear else _FAINT) if faint else 0
 

@@ -8,7 +8,7 @@ import numpy as np
 from station.core.arrays import Array, Frame
 from station.core.errors import PictureError
 from station.core.objects import Objects
-from station.core.segmentation.regions import SOLID, regions_of_mask
+from station.core.segmentation.regions import regions_of_mask
 
 _QUICK_PIXELS = 500_000
 
@@ -20,8 +20,7 @@ def require_colour(frame: Frame) -> None:
 
 def plants_of_mask(mask: Array, least_area_px: int) -> Objects:
     """The 8-connected regions. A hole between leaves is soil, so it stays open."""
-    filled = regions_of_mask(mask, least_area_px)
-    return Objects.measured(filled.boxes, filled.starts, filled.pixels & SOLID)
+    return regions_of_mask(mask, least_area_px, fill_holes=False)
 
 
 def halved(frame: Array) -> Array:
@@ -53,3 +52,11 @@ def enlarged(objects: Objects, factor: int, frame_shape: tuple[int, ...]) -> Obj
         )
         placed.append((x, y, np.pad(mask, ((0, below), (0, beside)), "edge") if below or beside else mask))
     return Objects.from_masks(placed)
+
+
+def paint(objects: Objects, values: Array, shape: tuple[int, ...]) -> Array:
+    """A picture of each object's value on 0."""
+    painted = np.zeros(shape[:2], values.dtype)
+    for index, value in enumerate(values):
+        painted[objects.window(index)][objects.mask(index)] = value
+    return painted

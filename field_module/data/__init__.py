@@ -1,0 +1,1 @@
+"""Labelled pictures as samples: class folders of plants or leaves, and pictures with masks."""

@@ -1,0 +1,49 @@
+"""The training leaves that a model keeps, to show the nearest beside its answer."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from station.core.arrays import Array, Floats, Frame, Ints
+from station.core.objects import Objects
+from station.core.overlay import shrink
+
+THUMBNAIL_PX = 128
+_MOST_KEPT = 2000
+
+
+class KnownLeaf(NamedTuple):
+    name: str
+    """Its path within the training folder, which starts with its species."""
+    features: Floats
+    thumbnail: Frame
+
+
+def thumbnail(frame: Frame, leaves: Objects, index: int) -> Frame:
+    """The leaf on a white square."""
+    crop = np.atleast_3d(frame[leaves.window(index)])
+    crop = np.where(leaves.mask(index)[..., None], crop, np.full(3, 255, np.uint8))
+    small = shrink(crop, (THUMBNAIL_PX - 4) / max(crop.shape[:2]))
+    square = np.full((THUMBNAIL_PX, THUMBNAIL_PX, 3), 255, np.uint8)
+    top, left = (THUMBNAIL_PX - np.array(small.shape[:2])) // 2
+    square[top : top + small.shape[0], left : left + small.shape[1]] = small
+    return square
+
+
+def pack_leaves(leaves: Sequence[KnownLeaf], usable: Array) -> dict[str, Array]:
+    """The arrays for the model file. Only the `usable` features count towards nearness."""
+    names, features, thumbnails = map(np.array, zip(*leaves[:: len(leaves) // _MOST_KEPT + 1], strict=True))
+    factors = usable / (features.std(axis=0) + 1e-9)
+    return {
+        "leaf_names": names,
+        "leaf_factors": factors,
+        "leaf_places": (features * factors).astype(np.float32),
+        "leaf_thumbnails": thumbnails,
+    }
+
+
+def nearest_leaves(extras: Mapping[str, Array], features: Floats) -> Ints:
+    """For each row, the index of the kept leaf whose standardised features are nearest."""
+    places = features * extras["leaf_factors"]
+    return np.array([np.abs(extras["leaf_places"] - place).sum(axis=1).argmin() for place in places], int)

@@ -1,0 +1,1 @@
+"""The classifiers and searches of the three papers."""

@@ -1,0 +1,58 @@
+"""A field model: finding a frame's plants apart from classifying chosen ones."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from field_module.recipes import RECIPES, Method
+from field_module.roles import roles_of
+from field_module.segmentation.plants import paint
+from station.core.arrays import Array, Frame
+from station.core.model import Model, Prediction, load_model
+from station.core.objects import Objects
+from station.core.pictures import to_uint8
+
+
+class FieldModel:
+    """Any thread may use it at any time."""
+
+    def __init__(self, model: Model) -> None:
+        model.require_pictures()
+        self.core, self.manifest, self.classes, self.summary = (
+            model,
+            model.manifest,
+            model.classes,
+            model.summary,
+        )
+        self.method: Method = RECIPES[self.manifest.recipe].methods[self.manifest.feature_set]
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """Each class as "crop", "grass", "broadleaf" or "weed"."""
+        return roles_of(self.classes)
+
+    def save(self, path: str | Path) -> None:
+        self.core.save(path)
+
+    def find_plants(self, frame: Array, quick: bool = True) -> Objects:
+        """In the frame's pixels. `quick` looks at a reduced copy of a large frame."""
+        return self.method.objects(to_uint8(frame), self.core.extras, quick)
+
+    def classify(self, frame: Array, plants: Objects, simulated: bool = False) -> Prediction:
+        return self.core.predict(self.method.kernels(to_uint8(frame), plants, simulated))
+
+    @cached_property
+    def mask_values(self) -> Array:
+        """Each class's value in the training masks; without those, its place among the classes, from 1."""
+        names = self.core.extras.get("mask_classes", np.array(["", *self.classes])).tolist()
+        return np.array([names.index(name, 1) for name in self.classes], np.uint8)
+
+    def mask(self, frame: Frame, plants: Objects, probabilities: Array) -> Array:
+        """0 is the ground. Masks have no value for `unknown`, so such a plant has that of its likeliest class."""
+        return paint(plants, self.mask_values[probabilities.argmax(axis=1)], frame.shape)
+
+
+def load_field_model(path: str | Path) -> FieldModel:
+    """A seed model is refused by name."""
+    return FieldModel(load_model(path, *RECIPES.values()))

@@ -1,0 +1,25 @@
+"""Fitting a field model from Python."""
+
+from pathlib import Path
+
+from field_module.models import FieldModel
+from field_module.recipes import RECIPES
+from station.core.batch import OnProgress, no_progress, refuse
+from station.core.learning.training import train
+from station.core.pictures import OnProblem
+
+
+def train_recipe(
+    name: str,
+    folder: Path,
+    features: str = "extended",
+    classifier: str | None = None,
+    on_problem: OnProblem = refuse,
+    on_progress: OnProgress = no_progress,
+) -> FieldModel:
+    """What `seedfield train` does, less the printing and the file."""
+    recipe = RECIPES[name]
+    samples = recipe.load_samples(
+        folder, features=recipe.features_named(features), on_problem=on_problem, on_progress=on_progress
+    )
+    return FieldModel(train(samples, recipe=recipe, classifier=classifier, on_progress=on_progress))
