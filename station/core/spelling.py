@@ -1,6 +1,7 @@
 """Numbers and dates as people type them. What could be read two ways is refused, never guessed."""
 
 import re
+import unicodedata
 from datetime import date, datetime, timedelta
 
 from dateutil import parser
@@ -17,7 +18,7 @@ _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 
 
 def _bare(text: str) -> str:
-    return _SPACES.sub("", text).replace("−", "-")
+    return _SPACES.sub("", unicodedata.normalize("NFKC", text)).replace("−", "-")
 
 
 def decimal_mark(text: str) -> str | None:

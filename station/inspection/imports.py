@@ -82,6 +82,9 @@ def import_lots(
     done = Imported(
         ignored_columns=[name for name, key in zip(table.header, keys, strict=True) if name and not key]
     )
+    has_details = any(
+        sum(bool(key and cell) for key, cell in zip(keys, cells, strict=True)) > 1 for _, cells in table.rows
+    )
     with records.db.write() as session:
         for line, cells in table.rows:
             try:
@@ -93,6 +96,8 @@ def import_lots(
                 name = str(details.pop("lot", ""))
                 if column_key(name) in ("total", "totals", "sum", "grand_total", "subtotal"):
                     raise DataError(f"'{name}' looks like a row of totals, not a lot.")
+                if has_details and not details:
+                    raise DataError(f"'{name}' stands alone, so it looks like a note and not a lot.")
                 with session.begin_nested():
                     lot, is_new = register(records, session, name, details)
                 (done.added if is_new else done.known).append(lot.name)

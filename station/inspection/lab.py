@@ -29,7 +29,7 @@ class LabSettings(Table):
     min_sensitivity: float = Field(default=0.8, gt=0, le=1)
     # 59 of 59 is the least that shows a sensitivity of 95% with 95% confidence.
     min_validation_seeds: int = Field(default=59, ge=1)
-    check_weight_g: float = Field(default=500, gt=0)
+    check_weight_g: float = Field(default=500.0, gt=0)
     check_weight_tolerance_g: float = Field(default=0.1, gt=0)
 
     @property

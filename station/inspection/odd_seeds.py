@@ -1,10 +1,12 @@
 """Screening with no model: the seeds that lie furthest from the rest of their own lot go to review."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sqlalchemy import bindparam, func, select, update
 from sqlalchemy.orm import Session
+from threadpoolctl import ThreadpoolController
 
 from db import queries
 from db.audit import sha256_of
@@ -15,8 +17,13 @@ from station.core.oddness import LEAST_SEEDS, REVIEW_SHARE, LotShape, fit_lot
 from station.inspection.lots import find_lot, unfrozen_lot
 from station.inspection.records import Records
 
-_REFERENCE_SEEDS = 2000
+# Twice what the shape is fitted on, so that the limit also holds for seeds that it has not seen.
+_REFERENCE_SEEDS = 4000
+# A shape fitted on fewer finds every new seed odd, so until then each tray is fitted along with the lot.
+_SETTLED_SEEDS = 1000
 _REFIT_GROWTH = 1.25
+# On matrices this small, BLAS threads that wait for a busy core make a fit fifty times slower.
+_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
 
 def unpack_features(packed: list[bytes], columns: int) -> Floats:
@@ -42,15 +49,17 @@ def _fit(features: Floats, names: Any) -> tuple[LotShape, float] | None:
     """The lot's shape and the oddness from which a seed is flagged, or None with too few seeds to tell."""
     if len(features) < LEAST_SEEDS:
         return None
-    shape = fit_lot(features, tuple(names))
-    return shape, shape.limit(REVIEW_SHARE)
+    with _one_thread():
+        shape = fit_lot(features, tuple(names))
+        return shape, float(np.quantile(shape.oddness(features), 1 - REVIEW_SHARE))
 
 
 def _rank(fitted: tuple[LotShape, float] | None, features: Floats) -> tuple[Floats, Bools]:
     if fitted is None:
         # No seed can be called ordinary yet.
         return np.zeros(len(features)), np.ones(len(features), bool)
-    oddness = fitted[0].oddness(features)
+    with _one_thread():
+        oddness = fitted[0].oddness(features)
     return oddness, oddness >= fitted[1]
 
 
@@ -68,11 +77,7 @@ class TrayRanker:
         names, seeds = self._fitted_at
         with self._records.db.read() as session:
             lot = find_lot(session, self._lot)
-            if (
-                self._fitted is None
-                or names != kernels.names
-                or not seeds < lot.seeds + 1 <= _REFIT_GROWTH * seeds
-            ):
+            if names != kernels.names or not _SETTLED_SEEDS <= seeds <= lot.seeds <= _REFIT_GROWTH * seeds:
                 stored = session.scalar(
                     select(FeatureSet).filter_by(sha256=sha256_of([kernels.names, kernels.units]))
                 )

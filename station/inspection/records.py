@@ -15,6 +15,7 @@ from fixtures.schemes import load_scheme
 from fixtures.toml_files import describe_faults, save_toml
 from station.core.errors import StationError
 from station.core.home import station_home
+from station.core.spelling import parse_number
 from station.inspection.lab import LAB_FILE, LabSettings, load_lab
 
 # As in `station.core.batch`, which the office's commands would otherwise wait for Numba to import.
@@ -82,6 +83,12 @@ def _adopt_logo(records: Records, path: Path) -> str:
 def change_lab(records: Records, **changes: object) -> LabSettings:
     """Save the lab's settings with these changes, and note the old and new values."""
     before = records.lab.model_dump()
+    for key, value in changes.items():
+        if isinstance(before.get(key), float) and isinstance(value, str):
+            try:
+                changes[key] = parse_number(value, "." if "." in value else None)
+            except ValueError as error:
+                raise StationError(f"The lab's settings are unchanged. {key}: {error}.") from error
     if "paper" in changes:
         changes["paper"] = str(changes["paper"]).capitalize()
     if "scheme" in changes:

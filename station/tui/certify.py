@@ -32,7 +32,7 @@ _STAMPS = {"pass": "✓ PASS", "fail": "✗ FAIL", "none": "NO VERDICT"}
 
 def _pairs(rows: list[tuple[str, str]]) -> Table:
     table = Table.grid(padding=(0, 1))
-    table.add_column(style="dim", max_width=20)
+    table.add_column(style="dim", max_width=25)
     table.add_column(overflow="fold")
     for label, value in rows:
         table.add_row(Text(label), Text(value))
@@ -74,7 +74,7 @@ class CertifyScreen(Screen[None]):
         Binding("v", "validate", "Validate"),
         Binding("k", "check", "Check"),
         Binding("x", "correct", "Correct"),
-        Binding("escape", "app.pop_screen", "Back"),
+        Binding("escape", "app.pop_screen", "Back", show=False),
     ]
 
     def __init__(self, records: Records, lot: str) -> None:

@@ -152,12 +152,17 @@ def test_validation_refuses_the_pictures_that_trained_the_model(seedstation, tmp
 def test_an_office_list_is_imported_past_its_bad_rows(seedstation, tmp_path):
     (tmp_path / "list.csv").write_text(
         "Arrivals;;;\nLOT NO.;Sample mass (g);CLASS;Date received;Shelf\n"
-        "A;500,3;Certified;31/03/2026;4\nB;lots;;;\nC;700;royal;;\nD;1.000;;01/04/2026;\n"
+        "A;500,3;Certified;31/03/2026;4\nB;lots;;;\nC;700;royal;;\nD;1.000;;01/04/2026;\nPrinted today\n"
     )
     result = seedstation("import", tmp_path / "list.csv")
 
     assert result.returncode == 1
-    for said in ("line 4: Sample mass (g): 'lots'", "line 5: 'royal' is not a class", "not used: Shelf"):
+    for said in (
+        "line 4: Sample mass (g): 'lots'",
+        "line 5: 'royal' is not a class",
+        "like a note",
+        "not used: Shelf",
+    ):
         assert said in result.stderr
     assert [(lot["lot"], lot["mass_g"], lot["received_on"]) for lot in _listed(seedstation)] == [
         ("D", 1000, "2026-04-01"),
