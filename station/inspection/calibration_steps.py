@@ -12,7 +12,8 @@ from fixtures.simulator.trays import lay_tray
 from station.camera.simulated import SimulatedCamera
 from station.core.arrays import Floats, Frame
 from station.core.errors import HolderError
-from station.core.measuring import measure
+from station.core.kernels import Tray
+from station.core.segmentation.holder import locate_holder
 from station.core.spelling import parse_number
 from station.inspection import rig_optics as optics
 from station.inspection.calibration import Calibration, CalibrationError, CalibrationFacts
@@ -23,6 +24,7 @@ from station.inspection.rig import Rig, say_nothing
 
 _FLAT_PX = (96, 64)
 _LEAST_FLAT_LEVEL = 80
+_SHADOW_SHARE, _SPOT_LEVELS = 0.7, 40
 _MOST_GAIN = 2.5
 _MOST_BLEMISH = 0.06
 
@@ -128,10 +130,10 @@ class CalibrationSteps:
             raise CalibrationError("The pictures differ in kind. Take all with the same camera settings.")
         edge_px = optics.edge_width_px(frame, optics.thumbnail(frame))
         optics.require_sharp(edge_px, rig.settings.tolerances)
-        kernels = measure(frame, features="mono", holder=rig.holder)
-        if kernels.tray is None or edge_px is None:
+        tray = locate_holder(frame, rig.holder)
+        if edge_px is None:
             raise HolderError("The holder's wells do not show. Check that it is in view, and the lights.")
-        if len(kernels):
+        if self._holds_seeds(frame, tray):
             raise CalibrationError("The holder is not empty. Take all seeds out of it.")
         levels = []
         for shot, picture, flat in zip(rig.preset.shots, frames, self._flats, strict=True):
@@ -145,10 +147,18 @@ class CalibrationSteps:
             camera=rig.camera.name,
             shots=rig.preset.shots,
             frame_shape=frame.shape,
-            mm_per_px=kernels.tray.mm_per_px,
+            mm_per_px=tray.mm_per_px,
             edge_px=edge_px,
             ground_levels=tuple(levels),
         )
+
+    def _holds_seeds(self, frame: Frame, tray: Tray) -> bool:
+        """Whether the middle of any well is a shadow on the back light, or a bright spot under the front."""
+        x, y = tray.centres_px.astype(int).clip(0, np.subtract(frame.shape[1::-1], 1)).T
+        middles = frame[y, x].reshape(len(x), -1)
+        if self._rig.view_shot.back_percent:
+            return bool((middles.min(axis=1) < _SHADOW_SHARE * self._flats[-1].min()).any())
+        return bool((middles.max(axis=1) > optics.ground_level(frame) + _SPOT_LEVELS).any())
 
 
 def parse_balance_g(text: str) -> float:

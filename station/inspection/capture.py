@@ -11,6 +11,7 @@ from db.queries import counted_trays
 from station.core.arrays import Frame
 from station.core.errors import HolderError, PictureError
 from station.inspection import review
+from station.inspection.calibration import CalibrationError
 from station.inspection.capture_stillness import Stillness
 from station.inspection.checks import todays_check
 from station.inspection.lots import find_lot
@@ -130,6 +131,10 @@ class LotCapture:
             with station.taking():
                 exposure = rig.expose(ask)
                 self._stillness.forget(thumbnail(exposure.view))
+                if station.model and station.model.manifest.length_unit == "mm" and not exposure.mm_per_px:
+                    raise CalibrationError(
+                        "The model takes sizes in mm, and the rig has no scale. Calibrate on the Rig screen."
+                    )
                 path = exposure.raw.path
                 screened = rig.examine(
                     exposure,

@@ -17,6 +17,7 @@ from station.camera.contract import Camera
 from station.core.errors import DataError, ModelError, PictureError, StationError
 from station.core.measuring import measure
 from station.core.model import Model, load_model
+from station.inspection.lots import get_lot
 from station.inspection.records import Records, note
 from station.inspection.rig import Rig
 from station.inspection.rig_settings import RIG_FILE, RigSettings, load_rig_settings
@@ -134,7 +135,8 @@ class Workstation:
         # A model that fails to load must stop the work, not leave it to go on with none.
         self.load_model()
         rig = self.rig
-        key = lot, self.model, rig, rig.calibration
+        variety = get_lot(self.records, lot).variety
+        key = lot, variety, self.records.lab, self.model, rig, rig.calibration
         if self._screener is None or self._screener[0] != key:
             self._screener = (
                 key,

@@ -23,6 +23,16 @@ from station.tui.top_bar import TopBar
 
 _MOST_ROWS = 200
 _VERDICTS = {"pass": ("✓ pass", "bold green"), "fail": ("✗ fail", "bold red"), "none": ("open", "dim")}
+_HEADINGS = "Lot", "Verdict", "Done", "Seeds", "Waiting", "Weedy", "Started", "Variety", "Grower", "Report"
+_NARROW_COLUMNS = 8
+
+
+def _cells(stands: Standing) -> list[Text]:
+    lot = stands.lot
+    counts = f"{lot.progress:.0%}", f"{lot.seeds:,}", f"{lot.waiting:,}", f"{lot.confirmed:,}"
+    verdict = Text(*_VERDICTS[stands.verdict]) + Text(" (sim.)" if lot.simulated else "", "dim")
+    words = f"{lot.created_at:%Y-%m-%d}", lot.variety, lot.grower, lot.report_number or ""
+    return [Text(lot.name, "bold"), verdict, *(Text(n, justify="right") for n in counts), *map(Text, words)]
 
 
 class _LotInput(Input):
@@ -36,9 +46,9 @@ class LotsPage(Page):
         Binding("ctrl+e", "edit", "Details", priority=True),
         Binding("ctrl+r", "report", "Report"),
         Binding("ctrl+o", "person", "Operator"),
-        Binding("escape", "clear", "Clear", show=False),
-        Binding("down", "move(1)", show=False),
-        Binding("up", "move(-1)", show=False),
+        Binding("escape", "clear", "Clear", show=False, priority=True),
+        Binding("down", "move(1)", show=False, priority=True),
+        Binding("up", "move(-1)", show=False, priority=True),
         Binding("pagedown", "move(15)", show=False),
         Binding("pageup", "move(-15)", show=False),
     ]
@@ -77,31 +87,11 @@ class LotsPage(Page):
         table, typed, wide = self._table, self._search.value.strip(), self.size.width >= 120
         wanted = self.highlighted or self.shell.lot
         self._rows, self._listed_for = found[:_MOST_ROWS], typed
-        headings = [
-            "Lot",
-            "Verdict",
-            "Done",
-            "Seeds",
-            "Waiting",
-            "Weedy",
-            "Started",
-            "Variety",
-            "Grower",
-            "Report",
-        ]
-        table.clear(columns=True).add_columns(*headings[: None if wide else 8])
-        for each in self._rows:
-            lot = each.lot
-            counts = f"{lot.progress:.0%}", f"{lot.seeds:,}", f"{lot.waiting:,}", f"{lot.confirmed:,}"
-            verdict = Text(*_VERDICTS[each.verdict]) + Text(" (sim.)" if lot.simulated else "", "dim")
-            words = f"{lot.created_at:%Y-%m-%d}", lot.variety, lot.grower, lot.report_number or ""
-            cells = [
-                Text(lot.name, "bold"),
-                verdict,
-                *(Text(n, justify="right") for n in counts),
-                *map(Text, words),
-            ]
-            table.add_row(*cells[: len(table.columns)])
+        rows = [_cells(each)[: None if wide else _NARROW_COLUMNS] for each in self._rows]
+        table.clear(columns=True)
+        for heading, *cells in zip(_HEADINGS[: None if wide else _NARROW_COLUMNS], *rows, strict=True):
+            table.add_column(heading, width=max([len(heading), *(cell.cell_len for cell in cells)]))
+        table.add_rows(rows)
         names = [each.lot.name for each in self._rows]
         # While a name is typed no row is chosen: "L1" must start a lot, not resume "L12".
         table.show_cursor = not typed

@@ -24,9 +24,9 @@ def has_graphics() -> bool:
 
 
 class Picture(Container):
-    def __init__(self, title: str, id: str) -> None:
+    def __init__(self, title: str, id: str, hint: str = "") -> None:
         super().__init__(id=id, classes="panel")
-        self.border_title = title
+        self.border_title, self.border_subtitle = title, hint
         self.view: View | None = None
         self._canvas = widget.Image(classes="graphics") if has_graphics() else HalfBlocks()
 

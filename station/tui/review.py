@@ -45,7 +45,7 @@ class ReviewPage(Page):
         Binding("u", "undo", "Undo"),
         Binding("right", "step(1)", "Skip"),
         Binding("left", "step(-1)", show=False),
-        Binding("z", "zoom", "Zoom"),
+        Binding("z", "zoom", show=False),
         Binding("f", "find", "Find"),
         Binding("escape", "app.go('capture')", show=False),
     ]
@@ -63,11 +63,11 @@ class ReviewPage(Page):
         yield TopBar("review")
         with Horizontal(id="seeds"):
             yield Picture("Suspect", "seed")
-            yield Picture("Typical of this lot, at the same scale", "typical")
+            yield Picture("Typical of the lot, same scale", "typical")
         with Horizontal(id="places"):
             yield Static(id="facts", classes="panel")
             yield Picture("Among its neighbours", "neighbours")
-            yield Picture("Where it lies", "whole")
+            yield Picture("Where it lies", "whole", "[@click=screen.zoom]z zooms[/]")
         yield Notice()
         yield Footer()
 

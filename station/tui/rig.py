@@ -42,7 +42,7 @@ class RigPage(Page):
         Binding("e", "set_up('exposure')", "Exposure"),
         Binding("k", "calibrate", "Calibrate"),
         Binding("d", "app.daily_check", "Check"),
-        Binding("z", "zoom", "Zoom"),
+        Binding("z", "zoom", show=False),
     ]
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class RigPage(Page):
         yield TopBar("rig")
         with Horizontal():
             with Vertical():
-                yield Picture("Live", "tray")
+                yield Picture("Live", "tray", "[@click=screen.zoom]z zooms[/]")
                 with Vertical(id="aid", classes="panel") as aid:
                     aid.border_title = "Focus and exposure"
                     aid.border_subtitle = "black … grey levels … white"

@@ -128,9 +128,9 @@ class TeachPage(Page):
                 "The paper's features fit quickly. The extended ones also describe the tips, awn and furrows."
             )
             question = QuestionScreen("Fit a model", text, {"f": "Paper's features", "x": "Extended"})
-            self.app.push_screen(question, if_given(lambda key: self._fit(extended=key == "x")))
+            self.app.push_screen(question, if_given(lambda key: self.fit(extended=key == "x")))
 
-    def _fit(self, extended: bool) -> None:
+    def fit(self, extended: bool) -> None:
         bar = self.query_one(ProgressBar)
         problems: list[Exception] = []
 

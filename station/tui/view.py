@@ -60,7 +60,7 @@ class View:
             else:
                 area[:] = 1
             ring = cv2.dilate(inside, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > inside
-            pixels[ring] = _SUSPECT_RGB if mark.label else _SEED_RGB
+            pixels[ring] = _SUSPECT_RGB if mark.label else 0.6 * pixels[ring] + 0.4 * np.array(_SEED_RGB)
             if mark.label:
                 above = round(top) - 3
                 x = min(max(0, round(left + (across - len(mark.label)) / 2)), width - len(mark.label))

@@ -1,0 +1,162 @@
+"""The operator's screen: key press to painted result, keys during other work, and memory over a whole lot.
+
+python -m benchmarks.screen [TRAYS]        (a 500 g sample is 1334 trays, which takes about three minutes)
+"""
+
+import asyncio
+import inspect
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from textual import events
+
+from benchmarks._lots import show
+from fixtures.simulator.trays import simulate_lot
+from station.camera.contract import Frame
+from station.camera.simulated import SimulatedCamera
+from station.inspection import review
+from station.inspection.calibration_steps import CalibrationSteps
+from station.inspection.lots import open_lot
+from station.inspection.records import open_records
+from station.inspection.teach import CLASSES, TeachingSet
+from station.inspection.workstation import Workstation
+from station.tui.app import StationApp
+from station.tui.capture import CapturePage
+from station.tui.teach import TeachPage
+
+SIZE = (160, 50)
+
+
+class TimedCamera(SimulatedCamera):
+    """Notes how long it took to draw the last frame, which stands for the exposure."""
+
+    drawing_s = 0.0
+
+    def grab(self, timeout_s: float = 2.0) -> Frame:
+        start = time.perf_counter()
+        frame = super().grab(timeout_s)
+        self.drawing_s = time.perf_counter() - start
+        return frame
+
+
+class PaintingApp(StationApp):
+    """With no terminal, Textual would skip turning the screen into escape codes. This does not."""
+
+    _BASE_PATH = inspect.getfile(StationApp)
+    painted_at = 0.0
+
+    def _display(self, screen, renderable) -> None:
+        if renderable is not None:
+            renderable.render_segments(self.console)
+            self.painted_at = time.perf_counter()
+        super()._display(screen, renderable)
+
+    def press(self, key: str) -> float:
+        self.post_message(events.Key(key, key if len(key) == 1 else None))
+        return time.perf_counter()
+
+
+async def until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 120
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError("The screen did not get there.")
+        await asyncio.sleep(0.002)
+
+
+def resident_mb() -> float:
+    status = Path("/proc/self/statm")
+    return (
+        int(status.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6 if status.exists() else np.nan
+    )
+
+
+async def take_trays(app: PaintingApp, camera: TimedCamera, trays: int) -> None:
+    page, records = app.screen, app.station.records
+    assert isinstance(page, CapturePage)
+    waits_ms, memory_mb = [], []
+    for number in range(1, trays + 1):
+        await asyncio.to_thread(app.station.lay_next_tray)
+        start = app.press("space")
+        await until(lambda number=number: f"Tray {number} stored" in page.notice.text)
+        painted = asyncio.Event()
+        page.call_after_refresh(painted.set)
+        await painted.wait()
+        waits_ms.append(1000 * (app.painted_at - start - camera.drawing_s))
+        for suspect in app.capture.waiting():
+            review.decide(records, suspect.id, "cultivated")
+        memory_mb.append(resident_mb())
+    show(
+        f"Space to painted result, 6 MP, {SIZE[0]} × {SIZE[1]}: median",
+        f"{np.median(waits_ms):.0f} ms",
+        "under 150 ms",
+    )
+    show("  95th percentile", f"{np.percentile(waits_ms, 95):.0f} ms")
+    _, early, _, late = (np.median(quarter) for quarter in np.array_split(memory_mb, 4))
+    show(f"Memory over {trays:,} trays: second quarter, last quarter", f"{early:.0f}, {late:.0f} MB", "flat")
+
+
+async def key_waits_ms(app: PaintingApp, working: Callable[[], bool]) -> list[float]:
+    """How long a key takes to reach its action, again and again while the work lasts."""
+    reached: list[float] = []
+    app.action_mark = lambda: reached.append(time.perf_counter())
+    app.bind("f12", "mark", show=False)
+    waits_ms = []
+    while working():
+        start = app.press("f12")
+        await until(lambda: reached)
+        waits_ms.append(1000 * (reached.pop() - start))
+        await asyncio.sleep(0.01)
+    return waits_ms
+
+
+async def main(trays: int, home: Path) -> None:
+    with open_records(home) as records:
+        camera = TimedCamera(simulate_lot(1, weedy_share=0.002))
+        station = Workstation(records, camera)
+        station.change(camera={"driver": "simulator"})
+        station.connect()
+        steps = CalibrationSteps(records, station.rig)
+        while not steps.done:
+            steps.take()
+        steps.calibrate()
+        known = TeachingSet(records, "known seeds")
+        for label in CLASSES * 5:
+            known.capture(station, label)
+        open_lot(records, "Benchmark", mass_g=500)
+
+        app = PaintingApp(station, "Benchmark")
+        async with app.run_test(size=SIZE):
+            await until(lambda: app.connected and not app.connecting)
+            app.press("f5")
+            await until(lambda: isinstance(app.screen, TeachPage) and app.screen.is_mounted)
+            teach = app.screen
+            app.press("c")
+            await until(lambda: teach.busy)
+            saving = await key_waits_ms(app, lambda: teach.busy)
+            teach.fit(extended=False)
+            fitting = await key_waits_ms(app, lambda: teach.fitting)
+            for work, waits_ms in (("a tray is taken and saved", saving), ("a model is fitted", fitting)):
+                show(
+                    f"A key while {work}: median, worst", f"{np.median(waits_ms):.0f}, {max(waits_ms):.0f} ms"
+                )
+            station.adopt(teach.fitted)
+            app.press("f3")
+            await until(lambda: isinstance(app.screen, CapturePage))
+            await take_trays(app, camera, trays)
+            start = app.press("ctrl+q")
+            await until(lambda: app.return_code is not None)
+        show(
+            "Quitting, with the lights off and the camera free",
+            f"{1000 * (time.perf_counter() - start):.0f} ms",
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(main(int(sys.argv[1]) if len(sys.argv) > 1 else 400, Path(folder)))

@@ -1,0 +1,53 @@
+"""Working the screen by keys, and waiting for the state that should follow."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from textual import events
+from textual.keys import _character_to_key
+
+from station.tui.app import StationApp
+
+
+class Operator:
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+        self.bells = 0
+        app.bell = self._ring
+
+    def _ring(self):
+        self.bells += 1
+
+    def screen_text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def until(self, condition, timeout_s=15):
+        deadline = time.monotonic() + timeout_s
+        while not condition():
+            assert time.monotonic() < deadline, self.screen_text()
+            await asyncio.sleep(0.01)
+
+    async def see(self, text):
+        await self.until(lambda: text in " ".join(self.screen_text().split()))
+
+    def send(self, *keys):
+        """At a barcode reader's speed. `Pilot.press` would wait for the live view to fall idle after each."""
+        for key in keys:
+            name = key if len(key) > 1 else _character_to_key(key)
+            event = events.Key(name, key if len(key) == 1 else " " if key == "space" else None)
+            event.set_sender(self.app)
+            self.app._driver.send_message(event)
+
+    async def press(self, *keys, see):
+        self.send(*keys)
+        await self.see(see)
+
+
+@asynccontextmanager
+async def operating(station, lot=None, size=(80, 24)):
+    app = StationApp(station, lot)
+    async with app.run_test(size=size, notifications=True) as pilot:
+        operator = Operator(app, pilot)
+        await operator.until(lambda: not app.connecting)
+        yield operator
