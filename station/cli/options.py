@@ -1,13 +1,16 @@
 """Arguments that several commands take, so that each is spelt and explained once."""
 
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from station.core.console.options import Cluster, ModelFile, Paths, PicturesFolder
+
 if TYPE_CHECKING:
     from fixtures.holders import Holder
+
+__all__ = ["Cluster", "HolderName", "ModelFile", "Paths", "PicturesFolder", "Scale", "holder_named"]
 
 
 def _positive(value: float | None) -> float | None:
@@ -16,10 +19,6 @@ def _positive(value: float | None) -> float | None:
     return value
 
 
-Paths = Annotated[
-    list[Path], typer.Argument(metavar="PATH...", help="Pictures, or folders searched to any depth.")
-]
-ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file that `train` wrote.")]
 HolderName = Annotated[
     str | None,
     typer.Option("--holder", metavar="NAME", help="The holder that the seeds lie in, such as `default`."),
@@ -29,16 +28,6 @@ Scale = Annotated[
     typer.Option(
         "--mm-per-px", metavar="X", callback=_positive, help="The pictures' scale, for lengths in mm."
     ),
-]
-PicturesFolder = Annotated[
-    Path | None,
-    typer.Option(
-        "--pictures", metavar="DIR", file_okay=False, help="Draw outlines and numbers into this folder."
-    ),
-]
-Cluster = Annotated[
-    str | None,
-    typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address."),
 ]
 
 

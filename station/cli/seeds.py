@@ -41,7 +41,7 @@ def measure(
 ) -> None:
     """Print each kernel's place and features as CSV."""
     from station.core import measuring
-    from station.core.console.kernel_table import Findings, print_kernel_table
+    from station.core.console.kernel_table import Findings, outlined, print_kernel_table
     from station.core.features import FEATURE_SETS
 
     features = "mono" if mono else features
@@ -58,7 +58,7 @@ def measure(
 
     names = FEATURE_SETS[features].names["mm" if mm_per_px or scanned else "px"]
     with use_cluster(cluster):
-        print_kernel_table(paths, [*names, *_WELL_COLUMNS * bool(shape)], examine, pictures)
+        print_kernel_table(paths, [*names, *_WELL_COLUMNS * bool(shape)], examine, {pictures: outlined})
 
 
 @app.command(epilog="Example: seedstation classify lab.model trays/ > labels.csv")
@@ -74,7 +74,13 @@ def classify(
     cluster: Cluster = None,
 ) -> None:
     """Print each kernel's label and probabilities as CSV."""
-    from station.core.console.kernel_table import Findings, label_columns, label_rows, print_kernel_table
+    from station.core.console.kernel_table import (
+        Findings,
+        label_columns,
+        label_rows,
+        outlined,
+        print_kernel_table,
+    )
     from station.core.model import load_model
 
     model, shape = load_model(model_file), holder_named(holder)
@@ -87,4 +93,6 @@ def classify(
         return Findings(kernels, _with_wells(kernels, label_rows(kernels, prediction)), prediction.flagged)
 
     with use_cluster(cluster):
-        print_kernel_table(paths, [*label_columns(model), *_WELL_COLUMNS * bool(shape)], examine, pictures)
+        print_kernel_table(
+            paths, [*label_columns(model), *_WELL_COLUMNS * bool(shape)], examine, {pictures: outlined}
+        )

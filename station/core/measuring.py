@@ -1,6 +1,7 @@
 """From a frame to its kernels and their features."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from station.core.errors import PictureError
 from station.core.features import feature_set
 from station.core.kernels import Kernels
 from station.core.pictures import to_uint8
+from station.core.rims import has_blended_edges
 from station.core.segmentation.holder import HolderShape
 from station.core.segmentation.seeds import find_seeds
 from station.core.segmentation.wells import find_seeds_in_wells
@@ -48,7 +50,7 @@ def measure(
     else:
         seeds, wells, tray = find_seeds_in_wells(outlines, holder)
         order = np.lexsort((seeds.objects.geometry["x"], wells, wells == 0))
-    objects = seeds.objects.take(order)
+    objects = replace(seeds.objects.take(order), blended_rims=has_blended_edges(frame, seeds.objects))
     return Kernels(
         objects=objects,
         features=chosen.table(frame, objects, mm_per_px),

@@ -24,6 +24,8 @@ class Objects:
     """The masks row by row, as `uint8`; any value but 0 is inside."""
     geometry: Array
     """A `GEOMETRY` record for each object."""
+    blended_rims: bool = False
+    """Whether the outermost pixels of the masks hold some of the ground's colour."""
 
     @classmethod
     def measured(cls, boxes: Ints, starts: Ints, pixels: Array) -> "Objects":
@@ -59,7 +61,9 @@ class Objects:
         return Objects.joined((self, other))
 
     def take(self, chosen: Ints | Bools) -> "Objects":
-        return Objects(self.boxes[chosen], self.starts[chosen], self.pixels, self.geometry[chosen])
+        return Objects(
+            self.boxes[chosen], self.starts[chosen], self.pixels, self.geometry[chosen], self.blended_rims
+        )
 
     def moved(self, right_px: int, down_px: int) -> "Objects":
         geometry = self.geometry.copy()

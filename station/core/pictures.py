@@ -50,14 +50,14 @@ def is_system_file(path: Path) -> bool:
     return path.name.startswith(".") or path.name.lower() in _SYSTEM_NAMES
 
 
-def find_pictures(paths: Iterable[Path], on_problem: OnProblem, leave_out: Path | None = None) -> list[Path]:
+def find_pictures(paths: Iterable[Path], on_problem: OnProblem, leave_out: Sequence[Path] = ()) -> list[Path]:
     """The files given and those in the folders given, to any depth, each once.
 
-    `leave_out` is a sub-folder that receives the output.
+    `leave_out` are sub-folders that receive the output.
     """
     found: dict[str, Path] = {}
     for path in map(Path, paths):
-        avoided = (leave_out.resolve(),) if leave_out and leave_out.resolve() != path.resolve() else ()
+        avoided = tuple({folder.resolve() for folder in leave_out} - {path.resolve()})
         files = list(_walk(path, on_problem, avoided)) if path.is_dir() else [path]
         if not files:
             on_problem(PictureError(f"{path}: the folder holds no PNG, JPEG, BMP or TIFF picture."))

@@ -1,10 +1,10 @@
 """The CSV of `measure` and `classify`, with its overlays and remarks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from station.core.arrays import Bools
+from station.core.arrays import Bools, Frame
 from station.core.batch import map_pictures
 from station.core.console.output import Problems, progress_bar, say, write_rows
 from station.core.kernels import Kernels
@@ -35,22 +35,32 @@ def label_rows(kernels: Kernels, prediction: "Prediction") -> list[list[object]]
     return [[area, label, *shares] for area, label, shares in zip(*columns, strict=True)]
 
 
+def outlined(picture: Picture, findings: Findings) -> Frame:
+    return draw_overlay(picture.frame, findings.kernels, findings.flagged)
+
+
 def print_kernel_table(
     paths: Sequence[Path],
     columns: Sequence[str],
     examine: Callable[[Picture], Findings],
-    overlays: Path | None,
+    drawings: Mapping[Path | None, Callable[[Picture, Findings], Frame]],
 ) -> None:
-    problems = Problems()
-    files = find_pictures(paths, problems, leave_out=overlays)
+    """`drawings` says what to write as NAME.png into each folder. A folder of None was not asked for."""
+    problems, folders = Problems(), [folder for folder in drawings if folder]
+    files = find_pictures(paths, problems, leave_out=folders)
     # By full path, which is how a worker on a cluster knows a picture.
-    targets = output_paths([file.absolute() for file in files], overlays.absolute()) if overlays else {}
+    targets = {
+        folder: output_paths([file.absolute() for file in files], folder.absolute()) for folder in folders
+    }
 
     def work(picture: Picture) -> Findings:
         findings = examine(picture)
-        if overlays:
-            overlay = draw_overlay(picture.frame, findings.kernels, findings.flagged)
-            write_picture(targets[picture.path.absolute()], overlay, picture.simulated)
+        for folder in folders:
+            write_picture(
+                targets[folder][picture.path.absolute()],
+                drawings[folder](picture, findings),
+                picture.simulated,
+            )
         return findings
 
     write_rows([["file", "object", "x", "y", *columns]])

@@ -7,7 +7,7 @@ pixels inside the object.
 import numpy as np
 
 from station.core.arrays import Array
-from station.core.bits import WORD, count_bits, equal_bits
+from station.core.bits import WORD, count_bits, equal_bits, skip_while
 from station.core.compiled import compiled, inner
 from station.core.features.columns import Column
 from station.core.geometry import mask_of
@@ -96,9 +96,9 @@ def _quantise(inside: Array, values: Array, levels: Array) -> None:
 
 
 @inner
-def _count_pairs(levels: Array, pitch: int, bits: Array, counts: Array) -> None:
+def _count_pairs(levels: Array, pitch: int, bits: Array, counts: Array) -> int:
     """A 2 × 2 block holds one pair of each direction. With a bit for each block, 64 are counted at a step."""
-    words, present = bits.shape[2], 0
+    words, present, total = bits.shape[2], 0, 0
     for level in range(_LEVELS):
         here, right, below, diagonal = bits[level, 0], bits[level, 1], bits[level, 2], bits[level, 3]
         found = np.uint64(0)
@@ -121,6 +121,26 @@ def _count_pairs(levels: Array, pitch: int, bits: Array, counts: Array) -> None:
                     pairs += count_bits(here[word] & diagonal[word]) + count_bits(beside[word] & below[word])
                 counts[i, j] += pairs
                 counts[j, i] += pairs
+                total += pairs
+    return total
+
+
+@compiled
+def cooccurrence_counts(mask: Array, rows: Array, channels: int, left: int, top: int) -> Array:
+    """A matrix for each plane of the pixels under a mask. With no pair, one pixel is paired with itself."""
+    pitch = mask.shape[1] + 1
+    words = (len(mask) + 1) * pitch // WORD + 1
+    size = words * WORD + pitch + 1
+    inside, values = np.zeros(size, np.uint8), np.empty(channels * size, np.uint8)
+    levels, bits = np.empty((channels, size), np.uint8), np.empty((_LEVELS, 4, words), np.uint64)
+    _copy_box(mask, rows, channels, left, top, inside, values)
+    _quantise(inside, values, levels)
+    counts = np.zeros((channels, _LEVELS, _LEVELS), np.int64)
+    for plane in range(channels):
+        if _count_pairs(levels[plane], pitch, bits, counts[plane]) == 0:
+            level = levels[plane, skip_while(inside, 0, size, np.uint8(0), True)]
+            counts[plane, level, level] = 1
+    return counts
 
 
 @compiled
@@ -129,16 +149,6 @@ def texture_features(
 ) -> None:
     for index in range(first, stop):
         mask = mask_of(boxes, starts, pixels, index)
-        pitch = mask.shape[1] + 1
-        words = (len(mask) + 1) * pitch // WORD + 1
-        size = words * WORD + pitch + 1
-        inside, values = np.zeros(size, np.uint8), np.empty(channels * size, np.uint8)
-        levels, bits = np.empty((channels, size), np.uint8), np.empty((_LEVELS, 4, words), np.uint64)
-        _copy_box(mask, rows, channels, boxes[index, 0], boxes[index, 1], inside, values)
-        _quantise(inside, values, levels)
-        counts = np.zeros((channels, _LEVELS, _LEVELS), np.int64)
+        counts = cooccurrence_counts(mask, rows, channels, boxes[index, 0], boxes[index, 1])
         for plane in range(channels):
-            _count_pairs(levels[plane], pitch, bits, counts[plane])
-            if mask.size == 1:
-                counts[plane, levels[plane, pitch], levels[plane, pitch]] = 1
             describe_cooccurrence(counts[plane], out[index, 10 * plane :])

@@ -7,7 +7,7 @@ import numpy as np
 
 from station.core.arrays import Array
 from station.core.compiled import compiled, inner, pixel_rows
-from station.core.segmentation.ground import estimate_ground
+from station.core.segmentation.ground import estimate_ground, quantile
 
 _COARSE_SIDE_PX = 384
 _UNITS_PER_LEVEL = 4  # Contrast is kept in whole numbers; this keeps faint seeds from rounding away.
@@ -67,19 +67,6 @@ def _contrast_map(coarse: Array, ground: Array, seen: Array) -> tuple[Array, Arr
     return contrast, histogram
 
 
-@inner
-def _quantile(histogram: Array, share: float, first: int, stop: int, squared: bool) -> int:
-    """Of the values from `first` to before `stop`, if `squared` each weighted by its square."""
-    total = below = 0
-    for value in range(first, min(stop, len(histogram))):
-        total += histogram[value] * (value * value if squared else 1)
-    for value in range(first, min(stop, len(histogram))):
-        below += histogram[value] * (value * value if squared else 1)
-        if below >= share * total:
-            return value
-    return first
-
-
 def survey_frame(frame: Array) -> Survey:
     stride = -(-max(frame.shape[:2]) // _COARSE_SIDE_PX)
     size = (-(-frame.shape[1] // stride), -(-frame.shape[0] // stride))
@@ -90,12 +77,12 @@ def survey_frame(frame: Array) -> Survey:
     contrast, histogram = _contrast_map(pixel_rows(coarse)[0], pixel_rows(ground)[0], seen)
 
     # Even a tight crop is one tenth ground. From there, take in all that belongs to the same noise.
-    noise = _quantile(histogram, 0.1, 0, _MOST_CONTRAST, False)
+    noise = quantile(histogram, 0.1, 0, _MOST_CONTRAST, False)
     for _ in range(3):
-        noise = _quantile(histogram, 0.5, 0, 3 * noise + _UNITS_PER_LEVEL, False)
+        noise = quantile(histogram, 0.5, 0, 3 * noise + _UNITS_PER_LEVEL, False)
     noise_ceiling = 4 * noise + 3 * _UNITS_PER_LEVEL
     # Weighting by the square lets a few seeds outvote a wide, faint stain.
-    typical = _quantile(histogram, 0.5, noise_ceiling, _MOST_CONTRAST, True)
+    typical = quantile(histogram, 0.5, noise_ceiling, _MOST_CONTRAST, True)
     # Shadows, scratches and glow reach far above the noise, but not past a third of a seed's contrast.
     shadow = _SHADOW_DEPTH * _DARKER_WEIGHT * _UNITS_PER_LEVEL * float(np.linalg.norm(cv2.mean(ground[::16])))
     faintest = max(noise_ceiling, min(max(shadow, 10 * noise, 0.15 * typical), 0.35 * typical))

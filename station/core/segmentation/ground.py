@@ -16,8 +16,7 @@ def estimate_ground(coarse: Array) -> tuple[Array, Array]:
 
     The ground is followed from the picture's border, unless a sheet lies within it.
     """
-    border = np.concatenate((coarse[0], coarse[-1], coarse[:, 0], coarse[:, -1]))
-    start = np.sort(border, axis=0, kind="stable")[len(border) // 2].astype(np.float64)
+    start, noise = _border_colour(coarse)
     thumbnail = cv2.resize(
         coarse, (-(-coarse.shape[1] // 2), -(-coarse.shape[0] // 2)), interpolation=cv2.INTER_NEAREST
     )
@@ -30,12 +29,40 @@ def estimate_ground(coarse: Array) -> tuple[Array, Array]:
         elif _fills_the_picture(outline, inside) and _has_an_edge(thumbnail, start, steps, outline, inside):
             # Only the corners show ground. Following it inwards would creep onto a pale seed.
             return np.full(coarse.shape, start, np.uint8), np.ones(coarse.shape[:2], np.uint8)
-    noise = float(
-        np.sort(cv2.absdiff(border[1:], border[:-1]), axis=None, kind="stable")[2 * len(border) - 2]
-    )
     cells, seen = _follow_ground(coarse, start, noise)
     size = coarse.shape[1::-1]
     return cv2.resize(cells, size), cv2.resize(seen, size, interpolation=cv2.INTER_NEAREST)
+
+
+@inner
+def quantile(histogram: Array, share: float, first: int, stop: int, squared: bool) -> int:
+    """Of the values from `first` to before `stop`, if `squared` each weighted by its square."""
+    total = below = 0
+    for value in range(first, min(stop, len(histogram))):
+        total += histogram[value] * (value * value if squared else 1)
+    for value in range(first, min(stop, len(histogram))):
+        below += histogram[value] * (value * value if squared else 1)
+        if below >= share * total:
+            return value
+    return first
+
+
+@compiled
+def _border_colour(coarse: Array) -> tuple[Array, float]:
+    """The median colour round the border, and the step between neighbours that two thirds stay under."""
+    height, width = coarse.shape[:2]
+    histograms, before = np.zeros((4, 256), np.int64), coarse[0, 0]
+    for step in range(2 * (height + width)):
+        side, place = step // (height + width), step % (height + width)
+        pixel = coarse[-side, place] if place < width else coarse[place - width, -side]
+        for channel in range(3):
+            histograms[channel, pixel[channel]] += 1
+            histograms[3, int(abs(1.0 * pixel[channel] - before[channel]))] += 1
+        before = pixel
+    colour = np.empty(3)
+    for channel in range(3):
+        colour[channel] = quantile(histograms[channel], 0.5, 0, 256, False)
+    return colour, float(quantile(histograms[3], 2 / 3, 0, 256, False))
 
 
 def _strongest(picture: Array) -> Array:

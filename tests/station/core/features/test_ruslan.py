@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 from scipy.special import ellipe
 from skimage import color, feature
 
@@ -81,8 +82,12 @@ def test_colour_and_texture_agree_with_the_oracle_on_real_seeds(shared_data):
     for path in sorted((shared_data / "paddy/train").rglob("*.png"))[::100]:
         frame = read_picture(path).frame
         kernels = measure(frame)
-        expected = oracle(frame[kernels.objects.window(0)], kernels.mask(0))
-        assert kernels.features[0, 13:] == pytest.approx(expected, rel=1e-5, abs=1e-4)
+        crop, mask = frame[kernels.objects.window(0)], kernels.mask(0)
+        inside = ndimage.binary_erosion(mask, iterations=2)
+        assert kernels.features[0, 13:] == pytest.approx(oracle(crop, inside), rel=1e-5, abs=1e-4)
+        # Cut out along its mask, a seed has no blended rim, and all of it counts.
+        cut_out = np.pad(crop * mask[..., None], ((40, 40), (40, 40), (0, 0)))
+        assert measure(cut_out).features[0, 13:] == pytest.approx(oracle(crop, mask), rel=1e-5, abs=1e-4)
 
 
 def test_no_feature_sees_the_ground():
@@ -93,6 +98,14 @@ def test_no_feature_sees_the_ground():
         for under in grounds
     )
     assert np.concatenate(others) == pytest.approx(np.repeat(first, 3, axis=0))
+
+
+@pytest.mark.parametrize("under", [(250, 250, 250), (5, 5, 5), (40, 160, 200)])
+def test_no_feature_sees_the_ground_through_a_blended_edge(under):
+    frame = cv2.blur(add_seed(ground(under), (450, 300), degrees=30, colour=(150, 105, 50)), (2, 2))
+    row = only_row(measure(frame))
+    assert [row[f"blue_{name}"] for name in ("mean", "min", "max")] == pytest.approx([50] * 3, abs=1)
+    assert row["red_glcm_contrast"] == 0
 
 
 def test_mono_has_the_same_values_at_8_12_and_16_bits():
