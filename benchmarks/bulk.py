@@ -3,8 +3,10 @@
 import re
 import tempfile
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -34,12 +36,25 @@ def known_counts():
 def singly(cutouts):
     """Each seed alone and level, as in a holder."""
     places = (Placed(cutout, 70 + 125 * (n % 24), 24 + 47 * (n // 24)) for n, cutout in enumerate(cutouts))
-    return Scene(tuple(places))
+    return Scene(tuple(places), size_px=(3072, 47 * (len(cutouts) // 24 + 2)))
 
 
-def accuracy(model, scene):
+def photographed(scene, originals):
+    """Seeds are laid at their full size and the frame is then reduced, as a wider lens would do it.
+
+    Turning seeds that are already reduced blurs them, which turning a real seed does not.
+    """
+    seeds = tuple(
+        Placed(originals[seed.cutout], seed.x_px / SCALE, seed.y_px / SCALE, seed.angle_deg)
+        for seed in scene.seeds
+    )
+    large = render(Scene(seeds, size_px=tuple(round(side / SCALE) for side in scene.size_px)))
+    return cv2.resize(large, scene.size_px, interpolation=cv2.INTER_AREA)
+
+
+def accuracy(model, scene, frame):
     """Each seed takes the label of the kernel at its place. `unknown` is wrong."""
-    kernels = model.measure(render(scene))
+    kernels = model.measure(frame)
     places = np.array([(seed.x_px, seed.y_px) for seed in scene.seeds])
     nearest = np.linalg.norm(places[:, None] - kernels.centroids, axis=2).argmin(axis=1)
     truth = np.array([seed.cutout.name for seed in scene.seeds])
@@ -49,32 +64,40 @@ def accuracy(model, scene):
 
 def poured_paddy(folder, peers):
     learning, testing = (
-        [shrunk(cutout, SCALE) for cutout in cut_seeds(DATA / "paddy" / part, on_problem=print)]
+        {shrunk(cutout, SCALE): cutout for cutout in cut_seeds(DATA / "paddy" / part, on_problem=print)}
         for part in ("train", "test")
     )
-    for name in {cutout.name for cutout in learning}:
-        seeds = [cutout for cutout in learning if cutout.name == name]
-        for part in range(5):
-            write_picture(folder / "level" / name / f"{part}.png", render(singly(seeds[part::5])))
-    model = train(load_samples(folder / "level"))
-    testing += testing[: 1000 - len(testing)]
-    show("Balanced accuracy, the test seeds singly and level", f"{accuracy(model, singly(testing))[1]:.1%}")
-    for seed in range(3):
-        count, share = accuracy(model, pour(np.random.default_rng(seed), testing))
-        show(f"Pour {seed + 1}: count of 1,000, half touching", str(count), "within 5")
-        show(f"Pour {seed + 1}: balanced accuracy", f"{share:.1%}", "within 3 points")
+    thousand = list(islice(cycle(testing), 1000))
+    pours = [pour(np.random.default_rng(seed), thousand) for seed in range(3)]
+    cameras = {
+        "reduced after turning": partial(photographed, originals=learning | testing),
+        "turned after reducing": render,
+    }
+    for way, camera in cameras.items():
+        for name in {cutout.name for cutout in learning}:
+            seeds = [cutout for cutout in learning if cutout.name == name]
+            for part in range(3):
+                write_picture(folder / way / name / f"{part}.png", camera(singly(seeds[part::3])))
+        model = train(load_samples(folder / way))
+        _, alone = accuracy(model, singly(thousand), camera(singly(thousand)))
+        counts, shares = zip(*(accuracy(model, scene, camera(scene)) for scene in pours), strict=True)
+        show(f"Counts of three pours of 1,000, {way}", " ".join(map(str, counts)), "within 5")
+        show("Balanced accuracy of the seeds singly and level", f"{alone:.1%}")
+        show("Balanced accuracy of the pours", f"{np.mean(shares):.1%}", "within 3 points")
+
+    def screen(frame):
+        return model.predict(model.measure(frame))
+
     for name, touching_share, target in (("apart", 0, "8×"), ("half touching", 0.5, "3×")):
-        frame = render(pour(np.random.default_rng(9), testing, touching_share))
-        screen = partial(lambda frame: model.predict(model.measure(frame)), frame)
-        ours, opencv = median_ms(screen, partial(peers.opencv_tray, frame), runs=11)
+        frame = render(pour(np.random.default_rng(9), thousand, touching_share))
+        ours, opencv = median_ms(partial(screen, frame), partial(peers.opencv_tray, frame), runs=11)
         show(f"1,000 seeds {name}: {ours:.0f} ms, against opencv_tray", f"{opencv / ours:.1f}×", target)
 
 
 def large_scans(folder):
     """A4 at 1200 dpi is 9,921 × 14,031 pixels, and a seed on it 420 long."""
     cutouts = [
-        shrunk(cutout, 1.85)
-        for cutout, _ in zip(cut_seeds(DATA / "paddy/test", on_problem=print), range(100), strict=False)
+        shrunk(cutout, 1.85) for cutout in islice(cut_seeds(DATA / "paddy/test", on_problem=print), 100)
     ]
     patch = render(pour(np.random.default_rng(0), cutouts, size_px=(3307, 3508)))
     for across, down in ((1, 1), (3, 1), (3, 4)):
