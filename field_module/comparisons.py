@@ -9,7 +9,13 @@ from field_module.methods.networks import HIDDEN_UNITS, SELECTIONS
 from field_module.recipes import RECIPES
 from station.core.learning.comparison import Load, Study
 
-_DECISIONS = {"SVM": "svm", "CFI": "choquet", "SFI": "sugeno", "DES": "dempster-shafer", "FMCDM": "fmcdm"}
+_DECISIONS = {
+    "SVM": "svm-medium",
+    "CFI": "choquet",
+    "SFI": "sugeno",
+    "DES": "dempster-shafer",
+    "FMCDM": "fmcdm",
+}
 _SPECIES_STEP = 5
 _MOST_STEPS = 3
 
@@ -17,13 +23,13 @@ _MOST_STEPS = 3
 def _herrera(load: Load) -> Iterator[Study]:
     samples = load("paper")
     yield Study("Herrera et al., Table 2: all attributes", samples, {k: [v] for k, v in _DECISIONS.items()})
-    rows = {label: [f"{name}-{BEST_COUNT}"] for label, name in _DECISIONS.items()}
+    rows = {label: [f"{name.removesuffix('-medium')}-{BEST_COUNT}"] for label, name in _DECISIONS.items()}
     yield Study("Herrera et al., Table 2: the best four attributes", samples, rows)
 
 
 def _sabzi(load: Load) -> Iterator[Study]:
     networks = {f"ANN-CA, features by {name.upper()}": [f"ann-{name}"] for name in SELECTIONS}
-    others = {"LDA": ["lda"], "random forest": ["forest"], "SVM": ["svm"]}
+    others = {"LDA": ["lda"], "random forest": ["forest"], "SVM": ["svm-medium"]}
     yield Study("Sabzi et al., Tables 4 to 9", load("paper"), networks | others)
 
 
@@ -45,7 +51,7 @@ def studies(recipe: str, features: str | None, load: Load) -> list[Study]:
     """With `features`, only the paper's tables or only ours."""
     found = [] if features == "extended" else list(_PAPERS[recipe](load))
     if features in (None, "extended"):
-        names = dict.fromkeys((RECIPES[recipe].default_classifiers["extended"], "logistic", "lda", "svm"))
+        names = dict.fromkeys((RECIPES[recipe].default_classifiers["extended"], "logistic", "lda"))
         found.append(
             Study("Our segmentation and features", load("extended"), {name: [name] for name in names})
         )

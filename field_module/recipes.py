@@ -13,12 +13,14 @@ from field_module.features.extended import LEAF, PLANT
 from field_module.features.herrera import HERRERA
 from field_module.features.sabzi import SABZI
 from field_module.methods.fusion import RUNNERS
+from field_module.methods.novelty import UnknownSpecies
 from field_module.segmentation.green import find_green_plants, find_herrera_plants, find_sabzi_plants
 from field_module.segmentation.learnt import find_learnt_plants, has_networks
 from field_module.segmentation.leaves import find_deokar_leaves, find_leaves
 from field_module.segmentation.plants import require_colour
 from station.core.arrays import Array, Frame
 from station.core.features.columns import Column, FeatureSet
+from station.core.features.extended import EXTENDED
 from station.core.kernels import Kernels, Status
 from station.core.objects import Objects
 from station.core.pictures import to_uint8
@@ -34,8 +36,8 @@ class Method(NamedTuple):
     find: Callable[[Frame, bool], Objects]
     features: FeatureSet
     classifier: str
-    learns_pixels: bool = False
-    """True if networks take the place of `find` where there are masks to fit them to."""
+    ours: bool = False
+    """If so, training learns the plant pixels where it has masks, and sees photos at two scales."""
 
     def objects(self, frame: Frame, extras: Mapping[str, Array], quick: bool = False) -> Objects:
         if self.features.needs_colour:
@@ -81,12 +83,9 @@ def _load_samples(methods: Mapping[str, Method], subject: str, folder: Path, **o
 
 
 def _classifiers(recipe: str) -> Mapping[str, "Classifier"]:
-    from field_module.methods.decisions import herrera_classifiers
-    from field_module.methods.networks import deokar_classifiers, sabzi_classifiers
+    from field_module.methods.tables import classifiers_of
 
-    return {"weed-type": herrera_classifiers, "potato": sabzi_classifiers, "leaf": deokar_classifiers}[
-        recipe
-    ]()  # type: ignore[no-any-return,operator]
+    return classifiers_of(recipe)
 
 
 def _recipe(name: str, subject: str, unknown: UnknownRule, methods: Mapping[str, Method]) -> FieldRecipe:
@@ -108,6 +107,11 @@ def _is_colour(column: Column) -> bool:
     return column.group == "colour"
 
 
+def _tells_species(column: Column) -> bool:
+    """The seeds' features add more noise than evidence here. Colour is left to change with the season."""
+    return column not in EXTENDED.columns and column.group != "colour"
+
+
 # Plants of any size and shape may grow together, so only a colour that none had makes a thing unknown.
 _UNKNOWN_PLANT = UnknownRule(share=0.002, margin=2.0, judges=_is_colour)
 
@@ -116,7 +120,7 @@ WEED_TYPE = _recipe(
     "plants",
     _UNKNOWN_PLANT,
     {
-        "extended": Method(find_green_plants, PLANT, "logistic", learns_pixels=True),
+        "extended": Method(find_green_plants, PLANT, "svm-plants", ours=True),
         "paper": Method(find_herrera_plants, HERRERA, "fmcdm-4"),
     },
 )
@@ -125,16 +129,16 @@ POTATO = _recipe(
     "plants",
     _UNKNOWN_PLANT,
     {
-        "extended": Method(find_green_plants, PLANT, "svm", learns_pixels=True),
+        "extended": Method(find_green_plants, PLANT, "svm-plants", ours=True),
         "paper": Method(find_sabzi_plants, SABZI, "ann-ga"),
     },
 )
 LEAVES = _recipe(
     "leaf",
     "leaves",
-    UnknownRule(share=0.01, margin=1.1),
+    UnknownSpecies(share=0.01, margin=1.1, judges=_tells_species),
     {
-        "extended": Method(find_leaves, LEAF, "logistic"),
+        "extended": Method(find_leaves, LEAF, "svm"),
         "paper": Method(find_deokar_leaves, POINTS_28, "ann-56"),
         "paper-60": Method(find_deokar_leaves, POINTS_60, "ann-56"),
     },

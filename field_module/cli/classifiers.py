@@ -50,12 +50,12 @@ Swarm = Annotated[
 
 
 def _recipe(name: RecipeName, tries: int, seconds: float, seed: int, swarm: bool) -> "Recipe":
-    from field_module.methods.networks import sabzi_classifiers
     from field_module.methods.searches import Budget
+    from field_module.methods.tables import classifiers_of
     from field_module.recipes import RECIPES
 
     if name is RecipeName.POTATO:
-        classifiers = partial(sabzi_classifiers, Budget(tries, seconds, seed), swarm)
+        classifiers = partial(classifiers_of, name.value, Budget(tries, seconds, seed), swarm)
         return replace(RECIPES[name.value], classifiers=classifiers)
     if swarm:
         raise typer.BadParameter("only the potato recipe has a search to tune.", param_hint="--swarm")

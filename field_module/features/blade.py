@@ -33,6 +33,8 @@ def standard_blade(frame: Frame, leaves: Objects, index: int) -> tuple[Frame, Ob
     cutout = cv2.cvtColor(crop, cv2.COLOR_RGB2RGBA)
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
     cutout = cv2.resize(cv2.bitwise_and(cutout, cutout, mask=mask), size, interpolation=method)
+    # The finest detail tells more of the camera, and of how often a picture was resampled, than of the leaf.
+    cutout = cv2.GaussianBlur(cutout, (5, 5), 0.8)
     cover = cutout[..., 3]
     whole = (cover > cover.max() // 2).view(np.uint8)
     picture = np.asarray(cv2.cvtColor(cv2.cvtColor(cutout, cv2.COLOR_mRGBA2RGBA), cv2.COLOR_RGBA2RGB))

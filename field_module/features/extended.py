@@ -1,26 +1,40 @@
 """Our own feature sets: the station's extended features, and what plants and leaves have besides."""
 
+import re
+
 import numpy as np
 
 from field_module.features.blade import MARGIN_COLUMNS, margin_features, standard_blade
 from field_module.features.foliage import FOLIAGE
 from station.core.arrays import Floats, Frame
-from station.core.features.columns import FeatureSet
+from station.core.features.columns import Column, FeatureSet
 from station.core.features.extended import EXTENDED
+from station.core.features.ruslan import RGB
 from station.core.objects import Objects
 
 
+def _suits_plants(column: Column) -> bool:
+    """Most extended features are laid along one axis. A leaf has one, but on a plant they are only noise."""
+    if column in RGB.columns:
+        return "glcm" not in column.stem
+    return bool(re.fullmatch(r"lab_._p\d+|grey_pattern_.*", column.stem))
+
+
+_FOR_PLANTS = [index for index, column in enumerate(EXTENDED.columns) if _suits_plants(column)]
+
+
 def _plant_features(frame: Frame, plants: Objects) -> Floats:
-    return np.hstack((EXTENDED.compute(frame, plants), FOLIAGE.compute(frame, plants)))
+    return np.hstack((EXTENDED.compute(frame, plants)[:, _FOR_PLANTS], FOLIAGE.compute(frame, plants)))
 
 
 def _leaf_features(frame: Frame, leaves: Objects) -> Floats:
     table = np.empty((len(leaves), len(LEAF.columns)))
     for index, row in enumerate(table):
         picture, blade, stalk = standard_blade(frame, leaves, index)
-        row[:] = np.concatenate((_plant_features(picture, blade)[0], [stalk], margin_features(blade)))
+        surface = (features.compute(picture, blade)[0] for features in (EXTENDED, FOLIAGE))
+        row[:] = np.concatenate((*surface, [stalk], margin_features(blade)))
     return table
 
 
-PLANT = FeatureSet((*EXTENDED.columns, *FOLIAGE.columns), _plant_features)
-LEAF = FeatureSet((*PLANT.columns, *MARGIN_COLUMNS), _leaf_features)
+PLANT = FeatureSet((*(EXTENDED.columns[index] for index in _FOR_PLANTS), *FOLIAGE.columns), _plant_features)
+LEAF = FeatureSet((*EXTENDED.columns, *FOLIAGE.columns, *MARGIN_COLUMNS), _leaf_features)

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from field_module.methods.fusion import RUNNERS, class_supports, unit_attributes
 from station.core.arrays import Array, Floats, Ints
-from station.core.learning.classifiers import CLASSIFIERS, Classifier, NamedArrays
+from station.core.learning.classifiers import Classifier, NamedArrays
 from station.core.learning.estimators import Svm
 
 BEST_COUNT = 4
@@ -117,7 +117,7 @@ class _SvmOfTheBest(Svm):
 
 def herrera_classifiers() -> dict[str, Classifier]:
     """Each method twice: `NAME` on all attributes, and `NAME-4` on the best four."""
-    table = {**CLASSIFIERS, f"svm-{BEST_COUNT}": Classifier("SVM", _SvmOfTheBest)}
+    table = {f"svm-{BEST_COUNT}": Classifier("SVM", _SvmOfTheBest)}
     for method in (ChoquetIntegral, SugenoIntegral, DempsterShafer, FuzzyMulticriteria):
         table[method.runner] = Classifier(method.runner, method, raw=True)
         table[f"{method.runner}-{BEST_COUNT}"] = Classifier(

@@ -16,7 +16,7 @@ from field_module.methods import searches
 from field_module.methods.searches import Budget, Point, Search, minimise
 from station.core.arrays import Array, Floats, Ints
 from station.core.batch import OnProgress
-from station.core.learning.classifiers import CLASSIFIERS, Classifier
+from station.core.learning.classifiers import Classifier
 from station.core.learning.estimators import Estimator
 
 SELECTIONS: dict[str, Search] = {"ga": searches.genetic, "aco": searches.ant_colony, "sa": searches.annealing}
@@ -166,10 +166,10 @@ def _searched_network(alpha: float = 0, acceptance: float = 0, **settings: Any) 
     return Network(**settings)
 
 
-def sabzi_classifiers(budget: Budget | None = None, swarm: bool = False) -> dict[str, Classifier]:
+def sabzi_classifiers(budget: Budget, swarm: bool) -> dict[str, Classifier]:
     """`ann-ga`, `ann-aco` and `ann-sa` select six features first; `ann-ca` reads them all."""
-    search = partial(search_network, budget=budget or Budget(), swarm=swarm)
-    return CLASSIFIERS | {
+    search = partial(search_network, budget=budget, swarm=swarm)
+    return {
         f"ann-{name}": Classifier(
             "searched network", _searched_network, search=partial(search, selection=how)
         )
@@ -179,7 +179,7 @@ def sabzi_classifiers(budget: Budget | None = None, swarm: bool = False) -> dict
 
 def deokar_classifiers() -> dict[str, Classifier]:
     """`ann-56` and its kin: one hidden layer of so many sigmoid units."""
-    return CLASSIFIERS | {
+    return {
         f"ann-{units}": Classifier(
             "network", partial(Network, layers=(units,), transfer="logistic", rounds=150)
         )

@@ -6,7 +6,9 @@ import numpy as np
 from field_module.segmentation.plants import enlarged, reduced
 from station.core.arrays import Array, Frame
 from station.core.objects import Objects
-from station.core.segmentation.regions import regions_of_mask
+from station.core.segmentation.contrast import survey_frame
+from station.core.segmentation.foreground import foreground_runs
+from station.core.segmentation.regions import regions_of_mask, regions_of_runs
 
 _MOST_PIXELS = 3_000_000
 _LEAST_CONTRAST = 30
@@ -15,42 +17,41 @@ _PAPER_LEVEL = 140  # No leaf is so light in all of its channels.
 
 
 def find_leaves(frame: Frame, quick: bool = False) -> Objects:
-    """What differs from the ground, be that light or dark. A sheet on a darker table is searched in turn."""
+    """What stands out from the ground, as seeds do. Crumbs beside a leaf are left out."""
     small, factor = reduced(frame, _MOST_PIXELS)
-    small = cv2.cvtColor(small, cv2.COLOR_GRAY2RGB) if small.ndim == 2 else small
-    border = np.concatenate((small[0], small[-1], small[:, 0], small[:, -1]))
-    leaves = _unlike(small, np.median(border, axis=0), np.ones(small.shape[:2], np.uint8))
-    if len(leaves):
-        largest = int(leaves.geometry["area"].argmax())
-        colour = np.median(small[leaves.window(largest)][leaves.mask(largest)][::7], axis=0)
-        if colour.min() > _PAPER_LEVEL:
-            sheet = np.zeros(small.shape[:2], np.uint8)
-            sheet[leaves.window(largest)] = leaves.mask(largest)
-            on_sheet = _unlike(small, colour, cv2.erode(sheet, np.ones((7, 7), np.uint8)))
-            leaves = on_sheet if len(on_sheet) else leaves
-    return enlarged(leaves, factor, frame.shape)
+    small = _sheet_alone(small)
+    runs, _ = foreground_runs(small, survey_frame(small))
+    return enlarged(_large(regions_of_runs(runs, _least_px(small))), factor, frame.shape)
 
 
 def find_deokar_leaves(frame: Frame, quick: bool = False) -> Objects:
     """Deokar et al.: grey, then a threshold, on a white ground. They name none, so it is Otsu's."""
     grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) if frame.ndim == 3 else frame
-    return _above_otsu(255 - grey, np.ones(grey.shape, np.uint8), 1.0)
-
-
-def _unlike(frame: Array, ground: Array, searched: Array) -> Objects:
-    differences = cv2.split(cv2.absdiff(frame, (*ground.tolist(), 0)))  # type: ignore[call-overload]
-    # A little under Otsu's level keeps pale stalks and the tips of teeth.
-    return _above_otsu(np.maximum.reduce(differences), searched, 0.85)
-
-
-def _above_otsu(strengths: Array, searched: Array, share_of_level: float) -> Objects:
-    sample = strengths[::2, ::2][searched[::2, ::2] > 0]
-    level = cv2.threshold(sample, 0, 1, cv2.THRESH_OTSU)[0] if len(sample) else 255
-    above, below = sample[sample > level], sample[sample <= level]
-    if not len(above) or not len(below) or above.mean() - below.mean() < _LEAST_CONTRAST:
+    _, dark = cv2.threshold(grey, 0, 255, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
+    if dark.all() or cv2.mean(grey, ~dark)[0] - cv2.mean(grey, dark)[0] < _LEAST_CONTRAST:
         return Objects.from_masks([])
-    # Otsu's level lies anywhere in a gap between two tones, so the middle of their means is taken.
-    mask = (strengths > share_of_level * (above.mean() + below.mean()) / 2).view(np.uint8) & searched
-    regions = regions_of_mask(mask, max(20, round(_LEAST_SHARE_OF_FRAME * mask.size)))
+    return _large(regions_of_mask(dark, _least_px(frame)))
+
+
+def _sheet_alone(frame: Frame) -> Frame:
+    """Paper in place of what lies round the paper: a dark table, or the black corners of a turned scan."""
+    pale = cv2.inRange(frame, (_PAPER_LEVEL,) * 3, (255,) * 3)
+    if np.concatenate((pale[0], pale[-1], pale[:, 0], pale[:, -1])).mean() > 0.98 * 255:
+        return frame
+    outlines, _ = cv2.findContours(pale, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    large = [outline for outline in outlines if cv2.contourArea(outline) > 0.02 * pale.size]
+    if not large:
+        return frame
+    sheet: Array = cv2.fillConvexPoly(np.zeros_like(pale), cv2.convexHull(np.concatenate(large)), (255,))
+    sheet = cv2.erode(sheet, np.ones((7, 7), np.uint8))
+    paper = np.array(cv2.mean(frame, sheet & pale)[:3], np.uint8)
+    return np.where(sheet[..., None], frame, paper)
+
+
+def _least_px(frame: Frame) -> int:
+    return max(20, round(_LEAST_SHARE_OF_FRAME * frame.shape[0] * frame.shape[1]))
+
+
+def _large(regions: Objects) -> Objects:
     areas = regions.geometry["area"]
     return regions.take(areas >= _LEAST_SHARE_OF_LARGEST * areas.max(initial=0))

@@ -1,12 +1,10 @@
 """Fitting the two pixel networks to pictures and their masks."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import cv2
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from field_module.segmentation.learnt import GROUND, KINDS, plant_pixels
@@ -15,6 +13,7 @@ from field_module.segmentation.plants import halved
 from station.core.arrays import Array, Frame
 from station.core.batch import OnProgress, no_progress
 from station.core.errors import DataError
+from station.core.learning.folds import fitting
 
 _GROUND_SAMPLES, _KIND_SAMPLES = 400_000, 400_000
 _LEAST_PIXELS, _MOST_ROUNDS = 8_000_000, 20  # Few pictures are seen several times, varied.
@@ -122,8 +121,7 @@ def _fit(name: str, hidden: tuple[int, ...], table: Array, answers: Array) -> di
     network = MLPClassifier(
         hidden, alpha=0.01, batch_size=batch, learning_rate_init=0.003, max_iter=epochs, random_state=0
     )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # The epochs are the time budget.
+    with fitting():
         network.fit((table - mean) / spread, answers)
     layers = [np.vstack(layer) for layer in zip(network.coefs_, network.intercepts_, strict=True)]
     layers[0][:-1] /= spread[:, None]

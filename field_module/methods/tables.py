@@ -1,0 +1,20 @@
+"""The classifiers that each recipe offers: the station's, ours, and its paper's."""
+
+from dataclasses import replace
+from functools import partial
+
+from field_module.methods.decisions import herrera_classifiers
+from field_module.methods.networks import deokar_classifiers, sabzi_classifiers
+from field_module.methods.searches import Budget
+from station.core.learning.classifiers import CLASSIFIERS, Classifier
+from station.core.learning.estimators import Svm
+
+
+def classifiers_of(recipe: str, budget: Budget | None = None, swarm: bool = False) -> dict[str, Classifier]:
+    """`budget` and `swarm` are for the potato paper's searches."""
+    if recipe == "leaf":
+        return CLASSIFIERS | deokar_classifiers()
+    # Unlike seeds, plants are told apart best with no whitening of what varies within a class.
+    ours = {"svm-plants": replace(CLASSIFIERS["svm"], make=partial(Svm, box=4, scale=1.5))}
+    papers = sabzi_classifiers(budget or Budget(), swarm) if recipe == "potato" else herrera_classifiers()
+    return CLASSIFIERS | ours | papers
