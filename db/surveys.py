@@ -44,7 +44,7 @@ class SurveyPlant(Base):
 def store_survey(
     db: Database, files: FileStore, summary: Summary, archive: bytes, plants: Iterable[dict[str, Any]]
 ) -> bool:
-    """Tell whether it was stored. A survey that is there already gives way only to a later finish of itself."""
+    """Tell whether it was stored. One that is there already gives way only to a later finish of itself."""
     assert summary.results, "only a finished survey is stored"
     with db.write() as session:
         survey = session.scalar(select(Survey).where(Survey.key == summary.key))

@@ -43,6 +43,12 @@ class FieldMap:
     has_north: bool
 
 
+def _square(left: float, bottom: float, side: float, fill: Color | None, edge: Color) -> Rect:
+    square = Rect(left, bottom, side, side)
+    square.fillColor, square.strokeColor, square.strokeWidth = fill, edge, 0.4
+    return square
+
+
 def _mark(role: str, x: float, y: float, size: float) -> Shape:
     """A shape for each role, so that the map reads in black and white."""
     colour = _ROLES[role][1]
@@ -51,10 +57,7 @@ def _mark(role: str, x: float, y: float, size: float) -> Shape:
         return Polygon(corners, fillColor=colour, strokeColor=None)
     if role in ("weed", "unknown"):
         fill = colour if role == "weed" else None
-        side = 1.6 * size
-        return Rect(
-            x - side / 2, y - side / 2, side, side, fillColor=fill, strokeColor=colour, strokeWidth=0.4
-        )
+        return _square(x - 0.8 * size, y - 0.8 * size, 1.6 * size, fill, colour)
     fill = colour if role == "broadleaf" else None
     return Circle(x, y, 0.85 * size, fillColor=fill, strokeColor=colour, strokeWidth=0.45)
 
@@ -81,8 +84,10 @@ def draw_map(field: FieldMap, width: float, most_height: float) -> Drawing:
     drawing = Drawing(width, strips * pitch + _KEY_HEIGHT, initialFontName=REGULAR)
 
     def on_page(place: complex) -> complex:
+        # A plant goes into the strip of its cell.
+        cell = complex(place.real // field.cell_m + 0.5, place.imag // field.cell_m + 0.5) * field.cell_m
+        strip = min(strips - 1, max(0, int((cell * turn - corner).real // strip_m)))
         place = place * turn - corner
-        strip = min(strips - 1, max(0, int(place.real // strip_m)))
         return (
             0.04 * width
             + (place - strip * strip_m) * scale
@@ -124,7 +129,7 @@ def _turn(field: FieldMap) -> complex:
 
 def _add_key(drawing: Drawing, field: FieldMap, scale: float, up: complex) -> None:
     for number, (name, fill) in enumerate(_CELL_FILLS):
-        drawing.add(Rect(82 * number, 22, 8, 8, fillColor=fill, strokeColor=MUTED, strokeWidth=0.3))
+        drawing.add(_square(82 * number, 22, 8, fill, MUTED))
         drawing.add(_text(82 * number + 11, 23.5, name))
     for number, role in enumerate(role for role in _ROLES if field.plants.get(role)):
         drawing.add(_mark(role, 62 * number + 4, 10, 2.6))

@@ -1,0 +1,1 @@
+"""From frames and GPS to plants, maps and spray commands. docs/field-unit.md follows a frame through."""

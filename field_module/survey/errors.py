@@ -1,0 +1,7 @@
+"""What can stop a survey."""
+
+from station.core.errors import StationError
+
+
+class SurveyError(StationError):
+    """A source, a receiver, a valve or the disk failed, or the settings do not fit them."""

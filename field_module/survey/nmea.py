@@ -1,0 +1,111 @@
+"""NMEA sentences, folded into one fix for each moment."""
+
+import re
+from bisect import bisect_left, bisect_right
+from datetime import date, time, timedelta
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from pynmeagps import NMEAMessageError, NMEAParseError, NMEAReader, NMEATypeError
+
+DAY_S = 86_400
+TIME = attrgetter("time_s")
+LEAST_COURSE_SPEED_M_S = 0.3
+"""Below it, a receiver's course is noise."""
+
+_KNOT_M_S = 1852 / 3600
+# Loggers put their own time before a sentence, and receivers mix in binary messages.
+_SENTENCE = re.compile(rb"\$(?!P)[A-Z]{2}(?:RMC|GGA|GLL|GNS|HDT|THS),[^$*\r\n]*(?:\*\w\w)?")
+_NO_FIX_QUALITIES = ("", 0, 6, 7)  # None, dead reckoning and typed in by hand.
+_NO_FIX_MODES = set("NEM")
+
+
+class Fix(NamedTuple):
+    time_s: float
+    """UTC, from the midnight before the first sentence."""
+    valid: bool
+    latitude: float = 0.0
+    longitude: float = 0.0
+    course_deg: float | None = None
+    """The way the antenna moves."""
+    heading_deg: float | None = None
+    """The way the vehicle points, from a receiver with two antennas."""
+    facing_deg: float | None = None
+    """The way the top of a photo points."""
+
+
+class Sentences:
+    """Takes a receiver's bytes, and keeps `fixes` in the order of time. `latest` is the one heard last."""
+
+    def __init__(self) -> None:
+        self.fixes: list[Fix] = []
+        self.latest: Fix | None = None
+        self.first_s: float | None = None
+        self.first_day: date | None = None
+        self.read = self.damaged = 0
+        self._day_is_sure = False
+
+    def add(self, line: bytes) -> None:
+        for sentence in _SENTENCE.findall(line):
+            try:
+                self._take(NMEAReader.parse(sentence))
+            except (NMEAParseError, NMEAMessageError, NMEATypeError, AttributeError, ValueError):
+                self.damaged += 1
+            else:
+                self.read += 1
+
+    def _take(self, message: Any) -> None:
+        last = self.latest
+        if message.msgID in ("HDT", "THS"):
+            heading = getattr(message, "headingT" if message.msgID == "HDT" else "headt", "")
+            if last and heading != "" and getattr(message, "mi", "A") == "A":
+                self._put(last._replace(heading_deg=float(heading)))
+        elif isinstance(message.time, time):
+            fix = _fix(message, self._seconds(message))
+            if last and last.time_s == fix.time_s:
+                course = last.course_deg if fix.course_deg is None else fix.course_deg
+                fix = last._replace(valid=last.valid and fix.valid, course_deg=course)
+            self._put(fix)
+        elif last and last.valid:
+            # A receiver that has lost even the time must still end the run of good fixes.
+            self._put(Fix(last.time_s + 0.01, False))
+
+    def _put(self, fix: Fix) -> None:
+        first, stop = (find(self.fixes, fix.time_s, key=TIME) for find in (bisect_left, bisect_right))
+        self.fixes[first:stop], self.latest = [fix], fix
+        if self.first_s is None:
+            self.first_s = fix.time_s
+
+    def _seconds(self, message: Any) -> float:
+        """Only RMC has a date. The others are taken to be on the day that is nearest the sentence before."""
+        seconds, day = seconds_of_day(message.time), getattr(message, "date", None)
+        days = round((self.latest.time_s - seconds) / DAY_S) if self.latest else 0
+        if isinstance(day, date):
+            # Until its first fix a receiver may send any date.
+            if not (self.first_day and self._day_is_sure):
+                self.first_day, self._day_is_sure = day - timedelta(days), message.status == "A"
+            elif message.status == "A":
+                days = (day - self.first_day).days
+        return days * DAY_S + seconds
+
+
+def seconds_of_day(clock: time) -> float:
+    return 3600 * clock.hour + 60 * clock.minute + clock.second + clock.microsecond / 1e6
+
+
+def _fix(message: Any, time_s: float) -> Fix:
+    modes = set(getattr(message, "posMode", ""))
+    valid = (
+        getattr(message, "status", "A") == "A"
+        and getattr(message, "quality", 1) not in _NO_FIX_QUALITIES
+        and not (modes and modes <= _NO_FIX_MODES)
+        and "" not in (message.lat, message.lon)
+        and (message.lat, message.lon) != (0, 0)
+        and abs(message.lat) <= 90
+        and abs(message.lon) <= 180
+    )
+    if not valid:
+        return Fix(time_s, False)
+    course, knots = getattr(message, "cog", ""), getattr(message, "spd", "")
+    moving = course != "" and knots != "" and float(knots) * _KNOT_M_S >= LEAST_COURSE_SPEED_M_S
+    return Fix(time_s, True, message.lat, message.lon, float(course) if moving else None)

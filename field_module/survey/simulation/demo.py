@@ -1,0 +1,76 @@
+"""What `seedfield demo` surveys: a model, a video, a GPS log and settings, all as a crew would have them."""
+
+import math
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from field_module.models import FieldModel
+from field_module.survey.settings import UNIT_FILE, Unit
+from field_module.survey.simulation.drawing import Cutout, draw_plant, draw_soil, write_examples
+from field_module.survey.simulation.passes import Drive, Pass, sow
+from station.camera.tables import save_toml
+from station.core.batch import OnProgress, no_progress, refuse
+
+SIZE_PX = (960, 720)
+UNIT = Unit.model_validate(
+    {
+        "name": "Demo unit",
+        "camera": {"height_m": 1.0, "view_deg": 60, "leading_edge": "top"},
+        "gps": {"antenna_right_m": 0.3, "antenna_ahead_m": -1.5},
+        "nozzles": {"lanes": 8, "boom_behind_m": 1.0},
+        "prescription": {"cell_m": 0.5},
+    }
+)
+
+
+@dataclass(frozen=True)
+class Demo:
+    model: Path
+    video: Path
+    log: Path
+    settings: Path
+    plants: int
+
+
+def train_demo_model(width_px: int = SIZE_PX[0], on_progress: OnProgress = no_progress) -> FieldModel:
+    from field_module.training import train_recipe
+
+    with tempfile.TemporaryDirectory() as folder:
+        write_examples(Path(folder), width_px / (2 * math.tan(math.radians(UNIT.camera.view_deg / 2))))
+        return train_recipe("weed-type", Path(folder), on_problem=refuse, on_progress=on_progress)
+
+
+def drawn_pass(
+    drive: Drive, unit: Unit = UNIT, size_px: tuple[int, int] = SIZE_PX, fps: float = 15, seed: int = 1
+) -> Pass:
+    """Two rows of crop, with patches of each kind of weed and clean stretches between them."""
+    rng = np.random.default_rng(seed)
+    drawn = Pass(drive, unit, draw_soil(rng), size_px, fps)
+
+    def weed(along_m: float) -> Cutout | None:
+        for label, phase in (("grass", 0.3), ("broadleaf", 1.9)):
+            if rng.random() < 2 * math.sin(0.8 * along_m + phase) - 1:
+                return draw_plant(rng, label)
+        return None
+
+    # The boom has passed the last plant when the video ends.
+    length_m = drawn.length_m - unit.nozzles.boom_behind_m - 0.3
+    drawn.plants = sow(rng, length_m, 1.0, lambda: draw_plant(rng, "crop"), weed, tries_m2=22)
+    return drawn
+
+
+def prepare_demo(folder: Path, on_progress: OnProgress = no_progress) -> Demo:
+    folder.mkdir(parents=True, exist_ok=True)
+    drawn = drawn_pass(Drive())
+    model, video, log, settings = (
+        folder / name for name in ("demo.model", "pass.avi", "pass.nmea", UNIT_FILE)
+    )
+    demo = Demo(model, video, log, settings, len(drawn.plants))
+    train_demo_model(on_progress=on_progress).save(demo.model)
+    drawn.write_video(demo.video, on_progress=on_progress)
+    drawn.write_log(demo.log)
+    save_toml(demo.settings, UNIT)
+    return demo

@@ -1,0 +1,197 @@
+"""What the survey's tests share: a model that needs no training, small passes, and stand-ins for devices."""
+
+import csv
+import os
+import select
+import struct
+import threading
+import time
+from functools import cache
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+
+from field_module.segmentation.green import find_green_plants
+from field_module.survey.running import Survey
+from field_module.survey.settings import Unit
+from field_module.survey.shots import Shot, Source
+from field_module.survey.simulation.drawing import PX_PER_M, Cutout, draw_soil
+from field_module.survey.simulation.passes import Drive, Pass, Planted, sow
+
+SIZE_PX = (320, 240)
+COLOURS = {
+    "crop": (30, 130, 50),
+    "grass": (100, 170, 50),
+    "broadleaf": (65, 150, 50),
+    "unknown": (150, 230, 50),
+}
+
+
+class ByColour:
+    """Real segmentation. The class is read off the plant's red, so the truth is never in doubt."""
+
+    classes = ("broadleaf", "crop", "grass")
+    summary = "by colour"
+    core = SimpleNamespace(extras={})
+
+    def __init__(self, simulated=False, roles=None):
+        self.manifest = SimpleNamespace(simulated=simulated, sha256="0" * 64)
+        self.roles = roles or {name: name for name in self.classes}
+        self.classified = 0
+
+    def find_plants(self, frame):
+        return find_green_plants(frame)
+
+    def classify(self, frame, plants, simulated=False):
+        self.classified += len(plants)
+        reds = [np.median(frame[plants.window(i)][plants.mask(i)][:, 0]) for i in range(len(plants))]
+        labels = np.array([min(COLOURS, key=lambda name: abs(COLOURS[name][0] - red)) for red in reds])
+        return SimpleNamespace(labels=labels, probabilities=(labels[:, None] == self.classes) * 0.97 + 0.01)
+
+
+def disc(label, radius_m=0.03):
+    radius = round(radius_m * PX_PER_M)
+    y, x = np.mgrid[-radius - 4 : radius + 5, -radius - 4 : radius + 5]
+    pixels = np.empty((*x.shape, 4), np.uint8)
+    pixels[..., :3], pixels[..., 3] = COLOURS[label], 255 * (np.hypot(x, y) <= radius)
+    return Cutout(pixels, label)
+
+
+def unit_with(**tables):
+    usual = {"camera": {"height_m": 1.0, "view_deg": 60}, "nozzles": {"lanes": 8, "boom_behind_m": 0.8}}
+    return Unit.model_validate({name: usual.get(name, {}) | tables.get(name, {}) for name in usual | tables})
+
+
+@cache
+def soil(seed=0):
+    """Smooth enough for a small frame to sample it without noise."""
+    return cv2.blur(draw_soil(np.random.default_rng(seed)), (3, 3))
+
+
+def field(drive=None, unit=None, fps=15, labels=("grass", "broadleaf"), crop=True, plants=None):
+    driven = Pass(drive or Drive(5, stop_s=(2, 2.6)), unit or unit_with(), soil(), SIZE_PX, fps)
+    rng = np.random.default_rng(1)
+    length_m = driven.length_m - driven.unit.nozzles.boom_behind_m - 0.2
+    if plants is None:
+        row = (lambda: disc("crop", 0.045)) if crop else None
+        driven.plants = sow(rng, length_m, 0.95, row, lambda _: disc(rng.choice(labels)), gap_m=0.04)
+    else:
+        driven.plants = [Planted(cutout, place) for cutout, place in plants]
+    return driven
+
+
+class Frames(Source):
+    """Frames from memory. `each` may be a function that gives them anew."""
+
+    name = "frames"
+
+    def __init__(self, each, fps=15):
+        self.each, self.fps = each, fps
+
+    def shots(self, on_problem, stopped):
+        for index, frame in enumerate(self.each() if callable(self.each) else self.each):
+            if stopped():
+                return
+            yield Shot(index + 1, index / self.fps, frame)
+
+
+def survey(folder, driven, model=None, frames=None, rate_hz=5.0, lost_s=(0, 0), gps=True, **options):
+    log = folder.with_suffix(".nmea")
+    driven.write_log(log, rate_hz, lost_s)
+    source = Frames(driven.frames if frames is None else frames, driven.fps)
+    return Survey(
+        source, model or ByColour(), folder, driven.unit, str(log) if gps else None, **options
+    ).run()
+
+
+def rows(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def wait_for(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.005)
+
+
+def sentence(body):
+    checksum = 0
+    for byte in body.encode():
+        checksum ^= byte
+    return f"${body}*{checksum:02X}\r\n".encode()
+
+
+class Wire:
+    """A pty: the product opens `port`, and the test plays the device."""
+
+    def __init__(self):
+        pty, tty = pytest.importorskip("pty"), pytest.importorskip("tty")
+        self.ours, self._theirs = pty.openpty()
+        tty.setraw(self._theirs)
+        self.port = os.ttyname(self._theirs)
+
+    def send(self, content):
+        while content:
+            content = content[os.write(self.ours, content) :]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        os.close(self.ours)
+        os.close(self._theirs)
+
+
+def _crc(frame):
+    """From the Modbus over serial line specification, section 6.2.2."""
+    crc = 0xFFFF
+    for byte in frame:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ (0xA001 if crc & 1 else 0)
+    return struct.pack("<H", crc)
+
+
+class RelayBoard(Wire):
+    """Obeys functions 5 and 15. `deaf` neither obeys nor answers; `unanswered` replies are lost."""
+
+    def __init__(self):
+        super().__init__()
+        self.open, self.changes = set(), []
+        self.deaf, self.unanswered, self.heard = False, 0, 0
+        self._running = True
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def _serve(self):
+        unread = b""
+        while self._running:
+            if select.select([self.ours], [], [], 0.01)[0]:
+                unread += os.read(self.ours, 256)
+            while len(unread) >= 8 and len(unread) >= (size := 8 if unread[1] == 5 else 9 + unread[6]):
+                frame, unread = unread[:size], unread[size:]
+                self.heard += 1
+                if not self.deaf and _crc(frame[:-2]) == frame[-2:]:
+                    self._obey(frame)
+
+    def _obey(self, frame):
+        first, value = struct.unpack(">HH", frame[2:6])
+        count, bits = (1, value > 0) if frame[1] == 5 else (value, int.from_bytes(frame[7:-2], "little"))
+        coils = set(range(first, first + count))
+        now = self.open - coils | {coil for coil in coils if bits >> coil - first & 1}
+        if now != self.open:
+            self.changes.append((time.monotonic(), now))
+        self.open = now
+        if self.unanswered:
+            self.unanswered -= 1
+        else:
+            self.send(frame[:6] + _crc(frame[:6]))
+
+    def __exit__(self, *_):
+        self._running = False
+        self._thread.join()
+        super().__exit__()
