@@ -74,7 +74,8 @@ class Model:
         typical = np.zeros((2, len(self.manifest.feature_names)))
         typical[:, self._scaling["columns"]] = self._scaling["centre"]
         with np.errstate(all="ignore"):
-            shape, trial = self._classify(scaled(self._scaling, typical)).shape, self.judge(typical)
+            trial = self.judge(typical)
+        shape = trial.probabilities.shape
         if (
             shape != (2, len(self.classes))
             or not np.isfinite([*trial.probabilities[0], *trial.strangeness]).all()

@@ -1,17 +1,32 @@
 """Screening with no model: how far each seed lies from the rest of its own lot."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from station.core.arrays import Array, Floats
 from station.core.errors import DataError
-from station.core.features import FEATURE_SETS
 
 LEAST_SEEDS = 10
 REVIEW_SHARE = 0.05
+
 _MOST_FITTED = 2000
+_REACH = (
+    6.0  # Deviations at which a seed stops shaping the lot, so that very odd ones do not hide each other.
+)
+_RIDGE = 0.1
+
+# Among hundreds of features every seed is odd in some way. These few tell kinds of seed apart. The first list
+# serves the extended features, and the second the paper's.
+_TELLING = tuple(
+    re.compile(rf"({names})(_px2?|_mm2?)?")
+    for names in (
+        r"area|body_\w+|awn_heavy|tip_\w+_bend_1|tip_heavy_width_[24]|lab_._p50|lab_a_tip_\w+|grey_slope_\w+_r1",
+        r"area|feret_max|axis_minor|aspect_ratio|(red|green|blue|saturation|grey)_mean",
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -25,8 +40,8 @@ class LotShape:
     """The oddness of the seeds that it was fitted on."""
 
     def oddness(self, features: Floats) -> Floats:
-        """About 1 for a usual seed."""
-        places = (np.asarray(features, float)[:, self.columns] - self.centre) @ self.projection
+        """Mahalanobis's distance over the root of the features' count: about 1 for a usual seed."""
+        places = (np.asarray(features)[:, self.columns] - self.centre) @ self.projection
         return np.asarray(np.sqrt((places**2).mean(axis=1)))
 
     def limit(self, share: float = REVIEW_SHARE) -> float:
@@ -38,21 +53,20 @@ def fit_lot(features: Floats, names: Sequence[str]) -> LotShape:
     """From the whole seeds of a lot, in any feature set."""
     if len(features) < LEAST_SEEDS:
         raise DataError(f"A lot needs {LEAST_SEEDS} whole seeds before any can be called odd. Screen more.")
-    turning = {
-        c.name(u)
-        for s in FEATURE_SETS.values()
-        for c in s.columns
-        if c.turns_with_object
-        for u in ("px", "mm")
-    }
-    columns = np.array([index for index, name in enumerate(names) if name not in turning])
-    rows = np.asarray(features, float)[:: -(-len(features) // _MOST_FITTED)]
-    table = rows[:, columns]
-    centre, spread = np.median(table, axis=0), table.std(axis=0) + 1e-9
-    usual = (table - centre) / spread
+    found = ([index for index, name in enumerate(names) if telling.fullmatch(name)] for telling in _TELLING)
+    columns = np.array(max(found, key=len) or range(len(names)))
+    rows = np.asarray(features)[:: -(-len(features) // _MOST_FITTED)]
+    table = rows[:, columns].astype(float)
+    centre = np.median(table, axis=0)
+    # The other terms serve a feature that is the same in most seeds, or in all.
+    spread = 1.4826 * np.median(np.abs(table - centre), axis=0) + 0.1 * table.std(axis=0)
+    spread += 1e-4 * np.abs(centre) + 1e-6
+    usual = ((table - centre) / spread).clip(-_REACH, _REACH)
     variances, axes = np.linalg.eigh(usual.T @ usual / len(usual))
-    projection = axes / np.sqrt(variances + 0.3) / spread[:, None]
-    return LotShape(columns, centre, projection, LotShape(columns, centre, projection, centre).oddness(rows))
+    # A few seeds cannot show how the features vary together.
+    projection = axes / np.sqrt(variances + _RIDGE + 2 * len(columns) / len(table)) / spread[:, None]
+    shape = LotShape(columns, centre, projection, np.empty(0))
+    return replace(shape, fitted=shape.oddness(rows))
 
 
 def oddness(features: Floats, names: Sequence[str]) -> Floats:

@@ -19,6 +19,7 @@ BEST = "best"
 
 TABLE = "table"
 """In place of a feature set's name: the columns of a user's own table."""
+TABLE_UNIT = "as in the table"
 
 
 def shared_classifiers() -> Mapping[str, "Classifier"]:

@@ -33,8 +33,10 @@ def scaled(arrays: Arrays, features: Floats) -> Floats:
     return np.asarray(table.clip(-reach, reach, out=table))
 
 
-def calibrated(arrays: Arrays, probabilities: Floats) -> Floats:
-    return softmax(arrays["slope"] * np.log(probabilities + arrays["floor"]) + arrays["offsets"])
+def calibrated(arrays: Arrays, outputs: Floats) -> Floats:
+    """From the classifier's outputs for each kind to the probability of each class."""
+    logits = arrays["slope"] * np.log(outputs + arrays["floor"]) + arrays["offsets"]
+    return np.minimum(softmax(logits) @ arrays["classes"], 1)
 
 
 def open_graph(graph: bytes) -> Callable[[Floats], Floats]:
@@ -98,7 +100,7 @@ def run_svm(arrays: Arrays, table: Floats) -> Floats:
 
 
 def run_neighbours(arrays: Arrays, table: Floats) -> Floats:
-    """`power` is Minkowski's, or 0 for the cosine distance. A vote falls with distance to the power `decay`."""
+    """`power` is Minkowski's, or 0 for the cosine distance. A vote weighs 1 / distance ** `decay`."""
     known, power, count = arrays["known"], int(arrays["power"]), int(arrays["count"])
     if power == 0:
         table, known = (rows / (np.linalg.norm(rows, axis=1)[:, None] + 1e-12) for rows in (table, known))

@@ -8,7 +8,7 @@ from station.core.features import FEATURE_SETS
 from station.core.features.columns import Column
 from station.core.kernels import Kernels
 from station.core.measuring import measure
-from station.core.recipes import Recipe
+from station.core.recipes import TABLE_UNIT, Recipe
 from station.core.unknown import UnknownRule
 
 if TYPE_CHECKING:
@@ -22,11 +22,30 @@ def _measure(frame: Array, *, extras: object, **options: Any) -> Kernels:
 def _load_samples(folder: Path, *, extras: object, **options: Any) -> "Samples":
     from station.core.learning.dataset import load_samples
 
-    return load_samples(folder, **options)
+    return load_samples(folder, restage=extras is None, **options)
+
+
+# Size and mean colour set a stone or another light apart. Texture and extremes also change with the angle,
+# the ground and the least blur, and would call such a seed unknown.
+_STEADY = {
+    "area",
+    "hull_perimeter",
+    "feret_max",
+    "axis_minor",
+    "red_mean",
+    "green_mean",
+    "blue_mean",
+    "grey_mean",
+}
 
 
 def _is_steady(column: Column) -> bool:
-    return column.group != "texture"
+    return column.stem in _STEADY or column.plain_unit == TABLE_UNIT
+
+
+def _slack(column: Column, mean: float) -> float:
+    """What a slightly other outline or exposure does: 2% of a length, and two levels of 255."""
+    return 0.02 * column.length_power * mean + {"0-255": 2, "0-1": 2 / 255}.get(column.plain_unit, 0)
 
 
 WEEDY_RICE = Recipe(
@@ -35,5 +54,5 @@ WEEDY_RICE = Recipe(
     feature_sets=FEATURE_SETS,
     measure=_measure,
     load_samples=_load_samples,
-    unknown=UnknownRule(share=0.01, margin=1.5, judges=_is_steady),
+    unknown=UnknownRule(share=0.01, margin=1.7, judges=_is_steady, slack=_slack),
 )

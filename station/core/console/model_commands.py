@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from station.core.learning.samples import Samples
     from station.core.model import Model
     from station.core.recipes import Recipe
+    from station.core.scores import Scores
 
 Data = Annotated[
     Path,
@@ -32,7 +33,9 @@ Output = Annotated[
 ClassifierName = Annotated[
     str | None,
     typer.Option(
-        "--classifier", metavar="NAME|best", help="`best` picks one by cross-validation; `list` lists them."
+        "--classifier",
+        metavar="NAME|best",
+        help="Such as logistic, svm, tree, lda, bayes, knn or forest. `best` picks one by cross-validation.",
     ),
 ]
 Tune = Annotated[bool, typer.Option("--tune", help="Search the settings by 30 rounds of Bayesian search.")]
@@ -72,7 +75,7 @@ def _load(
     recipe: "Recipe",
     data: Path,
     features: str,
-    problems: Problems,
+    problems: Callable[[Exception], None],
     on_progress: "OnProgress",
     model: "Model | None" = None,
     label: str | None = None,
@@ -156,8 +159,10 @@ def evaluate(
     as_json: bool = False,
     *,
     tsw_g: float = USUAL_TSW_G,
+    more: Callable[["Model", "Scores"], dict[str, float]] | None = None,
     **options: Any,
 ) -> None:
+    """`more` gives further shares to show, by name."""
     from station.core.learning.scores import score_model
     from station.core.model import load_model
 
@@ -175,8 +180,10 @@ def evaluate(
     scores = score_model(model, samples)
     if seen := len(set(samples.picture_digests) & set(about.picture_digests)):
         say(f"The model was fitted on {seen:,} of these pictures, so the scores flatter it.")
+    shares = more(model, scores) if more else {}
     if as_json:
         fields = scores.model_dump(mode="json") | {
+            **shares,
             "unknown": sum(scores.unanswered) / scores.samples,
             "looks_in_500_g": looks_in_500_g(scores.screening, tsw_g) if scores.screening else None,
             "model": model.summary,
@@ -188,6 +195,8 @@ def evaluate(
         if about.simulated or samples.simulated:
             print(f"SIMULATED {model.recipe.subject}: these figures say nothing of real ones.")
         print_scores(scores, tsw_g)
+        for name, share in shares.items():
+            print(f"{name.replace('_', ' '):18} {share:.1%}")
     problems.exit_if_any()
 
 
@@ -201,9 +210,13 @@ def compare(
     plan: Callable[["Load"], Sequence["Study"]] | None = None,
     *,
     as_json: bool = False,
+    per_class: bool = False,
     **options: Any,
 ) -> None:
-    """`plan` lays out the tables. By default each family meets each group of the features."""
+    """`per_class` shows every row's confusion matrix and curves.
+
+    `plan` lays out the tables. By default each family meets each group of the features.
+    """
     from station.core.home import station_home
     from station.core.learning import comparison
 
@@ -212,10 +225,18 @@ def compare(
     pdf = pdf or station_home() / "comparisons" / f"{recipe.name}-{datetime.now():%Y-%m-%d-%H%M%S}.pdf"
     _require_free(pdf, data)
     problems, classifiers = Problems(), recipe.classifiers()
+    named: set[str] = set()
+
+    def once(problem: Exception) -> None:
+        """Each feature set meets the same bad files."""
+        if str(problem) not in named:
+            named.add(str(problem))
+            problems(problem)
+
     with progress_bar() as on_progress:
 
         def load(name: str) -> "Samples":
-            return _load(recipe, data, name, problems, on_progress, **options)
+            return _load(recipe, data, name, once, on_progress, **options)
 
         if plan and data.is_dir():
             studies = plan(load)
@@ -225,7 +246,7 @@ def compare(
     if as_json:
         print(found.model_dump_json(indent=2))
     else:
-        print_comparison(found)
-    write_pdf(pdf, found.model_dump(mode="json"))
+        print_comparison(found, per_class)
+    write_pdf(pdf, found.model_dump(mode="json") | {"per_class": per_class})
     say(f"Wrote {pdf}")
     problems.exit_if_any()

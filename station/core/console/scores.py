@@ -81,7 +81,7 @@ def _print_screening(title: str, first: str, caught: str, rows: dict[str, "Scree
     stdout.print(f"Looks are for a nearly clean lot of {tsw_g:g} g a thousand seeds.")
 
 
-def print_comparison(comparison: "Comparison") -> None:
+def print_comparison(comparison: "Comparison", per_class: bool = False) -> None:
     if comparison.simulated:
         stdout.print("SIMULATED samples: these figures say nothing of real ones.")
     for each in comparison.tables:
@@ -92,14 +92,25 @@ def print_comparison(comparison: "Comparison") -> None:
             "specificity",
             "accuracy",
             "balanced",
+            "σ",
+            "fit s",
         )
         for index, row in enumerate(each.rows):
             variant = f" ({row.classifier})" if row.classifier not in ("", row.label) else ""
             shares = [getattr(row.scores, name, None) for name in _RATES]
             cells = ["–" if share is None else f"{100 * share:.1f}" for share in shares]
-            table.add_row(row.label + variant + " *" * (index == each.best), *cells)
+            costs = [f"{100 * row.spread:.1f}", f"{row.seconds:.2f}"] if row.scores else []
+            table.add_row(row.label + variant + " *" * (index == each.best), *cells, *costs)
         _print_whole(table)
-    stdout.print(f"Percentages; * is best in cross-validation. {comparison.method}")
+        for row in each.rows if per_class else ():
+            if row.scores:
+                stdout.print(f"{each.title}: {row.label}")
+                print_scores(row.scores)
+                stdout.print()
+    stdout.print(
+        "Percentages. * is best in cross-validation, and σ the deviation of accuracy over its folds."
+    )
+    stdout.print(comparison.method)
     failures = {row.failure for each in comparison.tables for row in each.rows if row.failure}
     for failure in sorted(failures):
         stdout.print(f"– {failure}")

@@ -5,19 +5,21 @@ import math
 import numpy as np
 from scipy.optimize import minimize
 
-from station.core.arrays import Array, Floats, Ints
+from station.core.arrays import Array, Bools, Floats, Ints
+from station.core.learning.samples import Samples
 from station.core.runners import calibrated, softmax
 
 # Trees and neighbours say 0 where they mean "seldom". The floor that explains held-out samples best is kept.
 _FLOORS = (1e-9, 1e-4, 2e-2)
 
 
-def fit_calibration(outputs: Floats, codes: Ints, weights: Floats) -> dict[str, Array]:
+def fit_calibration(outputs: Floats, classes: Floats, codes: Ints, weights: Floats) -> dict[str, Array]:
     """One slope on the logarithms and an offset for each class, as `runners.calibrated` takes them.
 
-    The targets stop short of 0 and 1 as in Platt (1999), so that few samples cannot give certainty.
+    `outputs` has a column for each kind, and `classes` a row for each with 1 under its class. The
+    targets stop short of 0 and 1 as in Platt (1999), so that few samples cannot give certainty.
     """
-    count = outputs.shape[1]
+    count = classes.shape[1]
     doubt = 1 / (np.bincount(codes, minlength=count)[codes, None] + 2)
     targets = np.where(codes[:, None] == np.arange(count), 1 - doubt, doubt / (count - 1))
     weights = weights[:, None] / weights.sum()
@@ -28,32 +30,35 @@ def fit_calibration(outputs: Floats, codes: Ints, weights: Floats) -> dict[str, 
         spread = logs.std() + 1e-6
 
         def loss(values: Floats) -> tuple[float, Floats]:
-            found = softmax(values[0] / spread * logs + values[1:])
-            errors = weights * (found - targets)
+            of_kinds = softmax(values[0] / spread * logs + classes @ values[1:])
+            found = of_kinds @ classes + 1e-200
+            errors = weights * of_kinds * (1 - (targets / found) @ classes.T)
             # The offsets are held back a little, which matters only where samples are few.
             held = values[1:] / len(codes)
-            gradient = np.array([(errors * logs).sum() / spread, *(errors.sum(axis=0) + held)])
-            return held @ values[1:] / 2 - (weights * targets * np.log(found + 1e-300)).sum(), gradient
+            gradient = np.array([(errors * logs).sum() / spread, *(errors.sum(axis=0) @ classes + held)])
+            return held @ values[1:] / 2 - (weights * targets * np.log(found)).sum(), gradient
 
-        bounds = [(0.05, 100), *[(None, None)] * count]
+        bounds = [(0.05, 100), *[(-30, 30)] * count]
         best = minimize(loss, np.eye(count + 1)[0], jac=True, method="L-BFGS-B", bounds=bounds)
-        return best.fun, {
-            "floor": np.array(floor),
-            "slope": np.array(best.x[0] / spread),
-            "offsets": best.x[1:],
-        }
+        slope, offsets = np.array(best.x[0] / spread), classes @ best.x[1:]
+        return best.fun, {"floor": np.array(floor), "slope": slope, "offsets": offsets, "classes": classes}
 
     return min(map(fitted, _FLOORS), key=lambda trial: trial[0])[1]
 
 
-def cross_calibrated(outputs: Floats, codes: Ints, weights: Floats, folds: Ints) -> Floats:
+def calibrate(samples: Samples, outputs: Floats, rows: Bools | slice = slice(None)) -> dict[str, Array]:
+    """The calibration of held-out outputs, in which the classes are equally likely beforehand."""
+    codes, weights = np.unique(samples.labels, return_inverse=True)[1][rows], samples.weights()[rows]
+    return fit_calibration(
+        outputs[rows], samples.kinds()[1], codes, weights / np.bincount(codes, weights)[codes]
+    )
+
+
+def cross_calibrated(samples: Samples, outputs: Floats, folds: Ints) -> Floats:
     """Each fold's probabilities under a calibration that was fitted on the other folds."""
-    found = np.empty_like(outputs)
+    found = np.empty((len(samples), len(samples.classes)))
     for fold in np.unique(folds):
-        rest = folds != fold
-        totals = np.bincount(codes[rest], weights[rest])
-        calibration = fit_calibration(outputs[rest], codes[rest], weights[rest] / totals[codes[rest]])
-        found[~rest] = calibrated(calibration, outputs[~rest])
+        found[folds == fold] = calibrated(calibrate(samples, outputs, folds != fold), outputs[folds == fold])
     return found
 
 

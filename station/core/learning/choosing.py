@@ -9,14 +9,14 @@ import numpy as np
 from station.core.arrays import Ints
 from station.core.batch import OnProgress, no_progress
 from station.core.errors import DataError
-from station.core.learning.calibration import fit_calibration
+from station.core.learning.calibration import calibrate
 from station.core.learning.classifiers import Classifier
 from station.core.learning.folds import (
     FitError,
     Settings,
     deal,
     fit_scaling,
-    held_out_probabilities,
+    held_out_outputs,
     side_by_side,
 )
 from station.core.learning.samples import Samples
@@ -38,6 +38,8 @@ class Choice:
     error: float = math.inf
     """The chance given to wrong classes by cross-validation, averaged over the classes."""
     calibration: Arrays = field(default_factory=dict)
+    spread: float = 0.0
+    """The standard deviation of its accuracy over the folds."""
     failure: FitError | None = None
     rounds: tuple[float, ...] = ()
     """The error in each round of its search."""
@@ -53,23 +55,28 @@ def require_enough_to_choose(samples: Samples) -> None:
 
 
 def _tried(samples: Samples, folds: Ints, classifier: Classifier, name: str, settings: Settings) -> Choice:
-    """Counting wrong answers would let a few borderline samples decide. Calibrated probabilities are steadier."""
+    """Probabilities judge more steadily than answers, where a few borderline samples would decide."""
     try:
-        outputs = held_out_probabilities(samples, folds, classifier, settings)
+        outputs = held_out_outputs(samples, folds, classifier, settings)
     except FitError as failure:
         return Choice(name, settings, failure=failure)
-    calibration = fit_calibration(
-        outputs, np.unique(samples.labels, return_inverse=True)[1], samples.weights()
-    )
-    truth, found, _ = ballots(samples, calibrated(calibration, outputs), np.ones(len(samples), bool))
+    calibration = calibrate(samples, outputs)
+    probabilities = calibrated(calibration, outputs)
+    truth, found, _ = ballots(samples, probabilities)
     right = [found[truth == label, code].mean() for code, label in enumerate(samples.classes)]
-    return Choice(name, settings, 1 - float(np.mean(right)), calibration)
+    by_fold = [
+        ballots(samples.take(folds == fold), probabilities[folds == fold]) for fold in np.unique(folds)
+    ]
+    accuracies = [
+        np.mean(np.array(samples.classes)[voted.argmax(axis=1)] == labels) for labels, voted, _ in by_fold
+    ]
+    return Choice(name, settings, 1 - float(np.mean(right)), calibration, float(np.std(accuracies, ddof=1)))
 
 
 def _tuned(
     samples: Samples, folds: Ints, classifier: Classifier, start: Choice, step: Callable[[], None]
 ) -> Choice:
-    """Rounds of Bayesian search by Optuna's tree-structured Parzen estimator. `start` is kept unless beaten."""
+    """Bayesian search by Optuna's tree-structured Parzen estimator. `start` is kept unless beaten."""
     import optuna
 
     assert classifier.space

@@ -37,7 +37,7 @@ def _own_export(fitted: Any) -> Any:
 class Classifier:
     family: str
     make: Callable[..., Any]
-    """A scikit-learn estimator from keyword settings. Its `fit` may take `sample_weight` and `groups`."""
+    """A scikit-learn estimator from keyword settings. `fit` may take sample_weight, groups, disturbances."""
     space: Callable[["Trial"], dict[str, Any]] | None = None
     """The settings for one round of Bayesian search."""
     search: Callable[..., dict[str, Any]] | None = None
@@ -179,7 +179,7 @@ CLASSIFIERS: dict[str, Classifier] = {
         Svm,
         _svm_space,
         {
-            "svm": {"box": 10, "scale": 1.5, "whitening": 0.5},
+            "svm": {"box": 10, "scale": 1.5, "whitening": 1},
             "svm-linear": {"degree": 1},
             "svm-quadratic": {"degree": 2},
             "svm-cubic": {"degree": 3},
@@ -212,5 +212,5 @@ CLASSIFIERS: dict[str, Classifier] = {
     ),
     "network": Classifier("network", _network, _network_space),
 }
-for _name in ("logistic", "lda", "svm", "svm-quadratic", "forest", "network"):
+for _name in ("logistic", "svm", "svm-quadratic", "knn-weighted", "forest", "network"):
     CLASSIFIERS[_name] = replace(CLASSIFIERS[_name], contends=True)

@@ -1,5 +1,6 @@
 """Classifiers against groups of features, each chosen on some samples and scored on others."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 from sklearn.metrics import auc, roc_curve
 
-from station.core.arrays import Array, Floats
+from station.core.arrays import Bools, Floats
 from station.core.batch import OnProgress, no_progress
 from station.core.errors import DataError
 from station.core.learning.choosing import choose, require_enough_to_choose
@@ -21,7 +22,7 @@ from station.core.runners import calibrated
 from station.core.scores import WEEDY, Scores
 
 _FOLDS = 3
-_ROC_POINTS = np.linspace(0, 1, 101) ** 2  # Closest together where a screen works.
+_FALSE_ALARMS = np.linspace(0, 1, 51) ** 2  # Closest together where a screen works.
 
 Load = Callable[[str], Samples]
 """The samples with the feature set of this name."""
@@ -37,6 +38,12 @@ class Study:
     """For each row's label, the classifiers of which it shows the best."""
 
 
+class Roc(BaseModel):
+    caught: list[float]
+    """The sensitivity at each of the comparison's `false_alarms`."""
+    area: float
+
+
 class Row(BaseModel):
     label: str
     classifier: str
@@ -45,9 +52,14 @@ class Row(BaseModel):
     """In cross-validation, by which it was chosen."""
     scores: Scores | None = None
     failure: str = ""
-    roc: list[tuple[float, float]] = []
-    """Of `weedy`, or else the mean of each class against the rest."""
-    auc: float | None = None
+    spread: float = 0.0
+    """The standard deviation of its accuracy over the folds."""
+    seconds: float = 0.0
+    """Of one fit."""
+    roc: Roc | None = None
+    """Of `weedy`, or else the mean of the classes'."""
+    class_rocs: dict[str, Roc] = {}
+    """Each class against the rest."""
     rounds: tuple[float, ...] = ()
 
 
@@ -65,6 +77,7 @@ class Comparison(BaseModel):
     simulated: bool
     samples: dict[str, int]
     method: str
+    false_alarms: list[float] = _FALSE_ALARMS.round(4).tolist()
     tables: list[Table]
     best: int | None
     """The table whose best row cross-validated best."""
@@ -112,8 +125,8 @@ def compare(
         simulated=any(study.samples.simulated for study in studies),
         samples=dict(zip(classes.tolist(), counts.tolist(), strict=True)),
         method=(
-            f"Each row was chosen by {_FOLDS}-fold cross-validation on two thirds of the groups, fitted on those, "
-            f"and scored on the other third ({set_aside(samples).sum():,} samples)."
+            f"Each row was chosen by {_FOLDS}-fold cross-validation on two thirds of the groups, "
+            f"fitted on those, and scored on the other third ({set_aside(samples).sum():,} samples)."
             + f" This flatters {', '.join(split)}, whose samples are nearly all of one group."
             * bool(split)
         ),
@@ -141,38 +154,44 @@ def _row(
     label: str, samples: Samples, candidates: Mapping[str, Classifier], tune: bool, report: OnProgress
 ) -> Row:
     aside = set_aside(samples)
-    choosing, scored = samples.take(~aside), samples.take(aside)
+    scored = samples.take(aside)
     try:
-        choice = choose(choosing, candidates, tune, report, _FOLDS)
-        fitted = fit(choosing, candidates[choice.name], choice.settings)
+        choice = choose(samples.take(~aside), candidates, tune, report, _FOLDS)
+        start = time.perf_counter()
+        fitted = fit(samples.take(~aside), candidates[choice.name], choice.settings)
     except FitError as error:
         return Row(label=label, classifier="", failure=str(error))
-    found = calibrated(choice.calibration, fitted.probabilities(scored.features, samples.classes))
-    truth, voted, _ = ballots(scored, found, np.ones(len(scored), bool))
-    caught = _roc(samples.classes, truth, voted)
+    seconds = time.perf_counter() - start
+    found = calibrated(choice.calibration, fitted.outputs(scored.features))
+    truth, voted, _ = ballots(scored, found)
+    curves = {
+        name: _roc(members, voted[:, code])
+        for code, name in enumerate(samples.classes)
+        if 0 < (members := truth == name).sum() < len(truth)
+    }
+    shown = [curves[WEEDY]] if WEEDY in curves else list(curves.values())
     return Row(
         label=label,
         classifier=choice.name,
         settings=dict(choice.settings),
         error=choice.error,
+        spread=choice.spread,
+        seconds=seconds,
         scores=score_probabilities(samples.classes, scored, found),
-        roc=[] if caught is None else list(zip(_ROC_POINTS.tolist(), caught[0].tolist(), strict=True)),
-        auc=None if caught is None else caught[1],
+        roc=Roc(
+            caught=np.mean([each.caught for each in shown], axis=0).tolist(),
+            area=float(np.mean([each.area for each in shown])),
+        )
+        if shown
+        else None,
+        class_rocs=curves,
         rounds=choice.rounds,
     )
 
 
-def _roc(classes: Sequence[str], truth: Array, probabilities: Floats) -> tuple[Floats, float] | None:
-    """The share caught at each of the shares of false alarms in `_ROC_POINTS`, and the area under the curve."""
-    curves = [
-        roc_curve(members, probabilities[:, classes.index(name)])[:2]
-        for name in ([WEEDY] if WEEDY in classes else classes)
-        if 0 < (members := truth == name).sum() < len(truth)
-    ]
-    if not curves:
-        return None
-    caught = np.mean([np.interp(_ROC_POINTS, *curve) for curve in curves], axis=0)
-    return caught, float(np.mean([auc(*curve) for curve in curves]))
+def _roc(members: Bools, probabilities: Floats) -> Roc:
+    alarms, caught, _ = roc_curve(members, probabilities)
+    return Roc(caught=np.interp(_FALSE_ALARMS, alarms, caught).round(4).tolist(), area=auc(alarms, caught))
 
 
 def families(classifiers: Mapping[str, Classifier]) -> dict[str, list[str]]:

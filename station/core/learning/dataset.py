@@ -1,11 +1,13 @@
 """Samples of seeds from a folder with a sub-folder for each class."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from station.core.batch import OnProgress, no_progress, refuse
 from station.core.kernels import Kernels
 from station.core.learning.folders import class_folders, measure_folder, outline_file
+from station.core.learning.restaging import measure_disturbances
 from station.core.learning.samples import Samples, require_names
 from station.core.measuring import measure
 from station.core.pictures import OnProblem, Picture, read_picture
@@ -21,10 +23,14 @@ def load_samples(
     weedy: Sequence[str] = (),
     holder: HolderShape | None = None,
     mm_per_px: float | None = None,
+    restage: bool = True,
     on_problem: OnProblem = refuse,
     on_progress: OnProgress = no_progress,
 ) -> Samples:
-    """Every whole seed in every picture. `weedy` folds the classes into `weedy` and `cultivated`."""
+    """Every whole seed in every picture. `weedy` folds the classes into `weedy` and `cultivated`.
+
+    `restage` also measures some of the seeds turned and on other grounds, which only training needs.
+    """
 
     def seeds(picture: Picture) -> Kernels:
         outline = outline_file(picture.path)
@@ -41,6 +47,9 @@ def load_samples(
         options=(wells, mm_per_px),
         length_unit="px" if mm_per_px is None else "mm",
         weedy=weedy,
+        disturb=partial(measure_disturbances, find=seeds, features=features, on_progress=on_progress)
+        if restage
+        else None,
         on_problem=on_problem,
         on_progress=on_progress,
     )

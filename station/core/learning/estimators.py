@@ -13,6 +13,8 @@ from sklearn.svm import SVC
 from station.core.arrays import Array, Floats, Ints
 from station.core.runners import RUNNERS, Arrays, class_scores, softmax
 
+_GROUP_WEIGHT = 10
+_DISTURBANCE_WEIGHT = 4
 _MOST_FOR_WHOLE_KERNEL = 5000  # Samples whose kernel matrix, 200 MB, is worth computing at once.
 
 
@@ -31,9 +33,12 @@ class Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def nuisance_axes(
-    table: Floats, labels: Ints, groups: Array | None, group_weight: float
+    table: Floats, labels: Ints, groups: Array | None, group_weight: float, disturbances: Floats | None
 ) -> tuple[Floats, Floats]:
-    """The variances and axes of what differs within a class, counting more what differs between its groups."""
+    """The variances and axes of all that differs within a class.
+
+    What differs between its groups counts more, and so do the disturbances.
+    """
 
     def means(codes: Ints, rows: Floats) -> Floats:
         totals = np.zeros((codes.max() + 1, rows.shape[1]))
@@ -49,6 +54,8 @@ def nuisance_axes(
         sizes = np.bincount(cells)[cells, None]
         shifts = means(cells, residuals) * (sizes - 1) / (sizes + 4)
         scatter += group_weight * shifts.T @ shifts
+    if disturbances is not None:
+        scatter += _DISTURBANCE_WEIGHT * len(table) / len(disturbances) * disturbances.T @ disturbances
     variances, axes = np.linalg.eigh(scatter / len(table))
     return np.maximum(variances, 0), axes
 
@@ -68,13 +75,20 @@ class Logistic(Estimator):
     The features are whitened for the fit, which also makes it converge in a few steps.
     """
 
-    def __init__(self, strength: float = 0.05, ridge: float = 1e-3, group_weight: float = 10) -> None:
+    def __init__(
+        self, strength: float = 0.05, ridge: float = 1e-3, group_weight: float = _GROUP_WEIGHT
+    ) -> None:
         self.strength, self.ridge, self.group_weight = strength, ridge, group_weight
 
     def fit(
-        self, table: Floats, labels: Ints, sample_weight: Floats | None = None, groups: Array | None = None
+        self,
+        table: Floats,
+        labels: Ints,
+        sample_weight: Floats | None = None,
+        groups: Array | None = None,
+        disturbances: Floats | None = None,
     ) -> "Logistic":
-        variances, axes = nuisance_axes(table, labels, groups, self.group_weight)
+        variances, axes = nuisance_axes(table, labels, groups, self.group_weight, disturbances)
         # With few samples for each feature, the small variances are chance.
         projection = axes / np.sqrt(variances + self.ridge + (table.shape[1] / len(table)) ** 2)
         regression = LogisticRegression(C=self.strength, max_iter=500)
@@ -104,12 +118,17 @@ class Svm(Estimator):
         self.one_vs_all, self.whitening = one_vs_all, whitening
 
     def fit(
-        self, table: Floats, labels: Ints, sample_weight: Floats | None = None, groups: Array | None = None
+        self,
+        table: Floats,
+        labels: Ints,
+        sample_weight: Floats | None = None,
+        groups: Array | None = None,
+        disturbances: Floats | None = None,
     ) -> "Svm":
         self.classes_ = np.unique(labels)
         self.projection_ = np.eye(table.shape[1])
         if self.whitening:
-            variances, axes = nuisance_axes(table, labels, groups, group_weight=10)
+            variances, axes = nuisance_axes(table, labels, groups, _GROUP_WEIGHT, disturbances)
             self.projection_ = axes / (variances + 0.05) ** (self.whitening / 2)
             self.projection_ *= np.sqrt(
                 table.var(axis=0).sum() / (table @ self.projection_).var(axis=0).sum()
@@ -178,7 +197,7 @@ class ArrayClassifier(Estimator):
 
 
 class Neighbours(ArrayClassifier):
-    """See `runners.run_neighbours`. Unlike scikit-learn's, it weights its voters, so rare classes are heard."""
+    """See `runners.run_neighbours`. Unlike scikit-learn's, it takes weights, so a rare class is heard."""
 
     def __init__(self, count: int = 10, power: int = 2, decay: int = 0) -> None:
         self.count, self.power, self.decay = count, power, decay
@@ -207,7 +226,7 @@ KERNELS = {
 
 
 class KernelBayes(ArrayClassifier):
-    """Naive Bayes with a kernel density for each standardised feature, `width` times Silverman's bandwidth."""
+    """Naive Bayes with a kernel density for each feature, at `width` times Silverman's bandwidth."""
 
     def __init__(self, kernel: str = "gaussian", width: float = 1) -> None:
         self.kernel, self.width = kernel, width

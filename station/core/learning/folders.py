@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from station.core.arrays import Floats
 from station.core.batch import OnProgress, map_pictures, no_progress, refuse
 from station.core.errors import DataError, PictureError
 from station.core.features.columns import Column
@@ -62,6 +63,7 @@ def measure_folder(
     length_unit: str = "px",
     weedy: Sequence[str] = (),
     voting: bool = False,
+    disturb: Callable[[list[Path], float], Floats | None] | None = None,
     on_problem: OnProblem = refuse,
     on_progress: OnProgress = no_progress,
 ) -> Samples:
@@ -69,6 +71,7 @@ def measure_folder(
 
     `options` is all that `measure` depends on beside the picture and the code; with None nothing is cached.
     With `voting`, a picture's objects vote by area, and a picture with none counts as missed.
+    `disturb(pictures, objects_each)` gives `Samples.disturbances`.
     """
     folder = Path(folder)
     places = labelled_pictures(folder, on_problem)
@@ -113,6 +116,8 @@ def measure_folder(
         if voting
         else None,
         missed=labels[np.array(counts) == 0].tolist(),
+        unfolded=np.repeat([places[path][0] for path in used], counts) if weedy else None,
+        disturbances=disturb(list(used), sum(counts) / len(used)) if disturb else None,
     )
 
 

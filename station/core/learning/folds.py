@@ -33,24 +33,27 @@ class FitError(DataError):
 
 def deal(samples: Samples, count: int = FOLDS) -> tuple[Ints, list[str]]:
     """Each sample's fold, and the classes with too few groups, which had to be dealt one by one."""
-    groups = np.unique(samples.groups, return_inverse=True)[1]
-    classes, codes, sizes = np.unique(samples.labels, return_inverse=True, return_counts=True)
+    groups, kinds = np.unique(samples.groups, return_inverse=True)[1], samples.kinds()[0]
     random = np.random.default_rng(0)
-    fold_of, split = np.full(groups.max() + 1, -1), []
-    folds = np.empty(len(samples), np.int64)
-    for code in sizes.argsort(kind="stable"):
-        rows = np.flatnonzero(codes == code)
-        members = np.bincount(groups[rows], minlength=len(fold_of))
-        filled = np.bincount(fold_of[fold_of >= 0], members[fold_of >= 0], minlength=count)
-        waiting = random.permutation(np.flatnonzero((members > 0) & (fold_of < 0)))
+    fold_of = np.full(groups.max() + 1, -1)
+    # Rarest kind first and largest group first, each to the fold that has least of the kind.
+    for kind in np.bincount(kinds).argsort(kind="stable"):
+        members, dealt = np.bincount(groups[kinds == kind], minlength=len(fold_of)), fold_of >= 0
+        filled = np.bincount(fold_of[dealt], members[dealt], minlength=count).astype(float)
+        # Kinds of one group each must not all land in the first fold.
+        same_class = (samples.labels == samples.labels[kinds == kind][0]) & dealt[groups]
+        filled += np.bincount(fold_of[groups[same_class]], minlength=count) / (len(samples) + 1)
+        waiting = random.permutation(np.flatnonzero((members > 0) & ~dealt))
         for group in waiting[np.argsort(-members[waiting], kind="stable")]:
             fold_of[group] = filled.argmin()
             filled[fold_of[group]] += members[group]
-        folds[rows] = fold_of[groups[rows]]
-        if len(rows) - filled.max() < max(2, len(rows) / 10):
+    folds, split = fold_of[groups], []
+    for name in samples.classes:
+        rows = np.flatnonzero(samples.labels == name)
+        if len(rows) - np.bincount(folds[rows]).max() < max(2, len(rows) / 10):
             folds[rows] = random.permutation(len(rows)) % count
-            split.append(str(classes[code]))
-    return folds, sorted(split)
+            split.append(name)
+    return folds, split
 
 
 def set_aside(samples: Samples) -> Bools:
@@ -74,9 +77,7 @@ def fit_scaling(samples: Samples, classifier: Classifier) -> dict[str, Array]:
     varies = spread > 1e-9 * np.abs(centre)
     factor = np.divide(1, spread, out=np.zeros(len(columns)), where=varies)
     if not varies.any():
-        raise FitError(
-            "All the samples have the same features. Check that the pictures are not copies of one."
-        )
+        raise FitError("All the samples have the same features. Check that they are not copies of one.")
     if classifier.raw:
         centre, factor = np.zeros_like(centre), np.ones_like(factor)
     reach = np.array(np.inf if classifier.raw else _REACH)
@@ -87,40 +88,42 @@ def fit_scaling(samples: Samples, classifier: Classifier) -> dict[str, Array]:
 class Fitted:
     scaling: dict[str, Array]
     estimator: Any
-    classes: list[str]
+    seen: Bools
+    """Which of the kinds it was fitted on."""
 
-    def probabilities(self, features: Floats, classes: Sequence[str]) -> Floats:
-        """Uncalibrated, with 0 for a class that the fit did not see."""
-        found = np.zeros((len(features), len(classes)))
-        seen = [classes.index(name) for name in self.classes]
-        found[:, seen] = self.estimator.predict_proba(scaled(self.scaling, features))
+    def outputs(self, features: Floats) -> Floats:
+        """Uncalibrated probabilities for each kind."""
+        found = np.zeros((len(features), len(self.seen)))
+        found[:, self.seen] = self.estimator.predict_proba(scaled(self.scaling, features))
         return found
 
 
-def fit(samples: Samples, classifier: Classifier, settings: Settings) -> Fitted:
+def fit(samples: Samples, classifier: Classifier, settings: Settings, rows: Bools | None = None) -> Fitted:
+    """To all the samples, or to these `rows`."""
+    kinds, classes = samples.kinds()
+    if rows is not None:
+        samples, kinds = samples.take(rows), kinds[rows]
     scaling, estimator = fit_scaling(samples, classifier), classifier.make(**settings)
     offered = {"sample_weight": samples.weights(), "groups": samples.groups}
+    if samples.disturbances is not None:
+        changes = samples.disturbances[:, scaling["columns"]] * scaling["factor"]
+        offered["disturbances"] = changes.clip(-scaling["reach"], scaling["reach"])
     wanted = {name: value for name, value in offered.items() if has_fit_parameter(estimator, name)}
     try:
-        estimator.fit(
-            scaled(scaling, samples.features), np.unique(samples.labels, return_inverse=True)[1], **wanted
-        )
+        estimator.fit(scaled(scaling, samples.features), np.unique(kinds, return_inverse=True)[1], **wanted)
     except ValueError as error:
         raise FitError(
-            f"The {classifier.family} classifier cannot be fitted to these samples ({str(error).rstrip('.')}). "
-            "Add samples to the smallest class, or choose another classifier."
+            f"The {classifier.family} classifier cannot be fitted to these samples: "
+            f"{str(error).split('. ')[0]}. Add samples to the smallest class, or choose another classifier."
         ) from error
-    return Fitted(scaling, estimator, samples.classes)
+    return Fitted(scaling, estimator, np.bincount(kinds, minlength=len(classes)) > 0)
 
 
-def fold_probabilities(
-    samples: Samples, left_out: Bools, classifier: Classifier, settings: Settings
-) -> Floats:
-    fitted = fit(samples.take(~left_out), classifier, settings)
-    return fitted.probabilities(samples.features[left_out], samples.classes)
+def _fold_outputs(samples: Samples, left_out: Bools, classifier: Classifier, settings: Settings) -> Floats:
+    return fit(samples, classifier, settings, ~left_out).outputs(samples.features[left_out])
 
 
-def held_out_probabilities(
+def held_out_outputs(
     samples: Samples,
     folds: Ints,
     classifier: Classifier,
@@ -129,9 +132,9 @@ def held_out_probabilities(
 ) -> Floats:
     """Each sample's uncalibrated probabilities, from a fit that saw nothing of its fold."""
     left_out = [folds == fold for fold in np.unique(folds)]
-    found = np.empty((len(samples), len(samples.classes)))
+    found = np.empty((len(samples), len(samples.kinds()[1])))
     jobs = [(samples, rows, classifier, settings) for rows in left_out]
-    for rows, probabilities in zip(left_out, side_by_side(fold_probabilities, jobs), strict=True):
+    for rows, probabilities in zip(left_out, side_by_side(_fold_outputs, jobs), strict=True):
         found[rows] = probabilities
         on_fold()
     return found

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from station.core.arrays import Array, Floats
+from station.core.arrays import Array, Floats, Ints
 from station.core.errors import DataError
 from station.core.features.columns import Column
 from station.core.scores import CULTIVATED, UNKNOWN, WEEDY, class_key
+
+_LEAST_OF_A_KIND = 20
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Samples:
     """With these weights, the samples of a picture vote, and the picture is what is scored."""
     missed: Sequence[str] = ()
     """The labels of what should have been found and was not. Each counts as a wrong answer."""
+    unfolded: Array | None = None
+    """Each sample's class before `weedy_from` folded it."""
+    disturbances: Floats | None = None
+    """Rows of changes to the features that say nothing of the class, such as those from another ground."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -60,12 +66,33 @@ class Samples:
             pictures=None if self.pictures is None else self.pictures[rows],
             votes=None if self.votes is None else self.votes[rows],
             missed=missed,
+            unfolded=None if self.unfolded is None else self.unfolded[rows],
         )
 
     def keep(self, wanted: Callable[[Column], bool]) -> "Samples":
         """Some of the columns."""
         kept = [index for index, column in enumerate(self.columns) if wanted(column)]
-        return replace(self, features=self.features[:, kept], columns=tuple(self.columns[i] for i in kept))
+        return replace(
+            self,
+            features=self.features[:, kept],
+            columns=tuple(self.columns[index] for index in kept),
+            disturbances=None if self.disturbances is None else self.disturbances[:, kept],
+        )
+
+    def kinds(self) -> tuple[Ints, Floats]:
+        """What a classifier is taught: each sample's kind, and a row for each kind with 1 under its class.
+
+        A folded class is a mixture, which is easier to learn part by part. Where a part is too small to be
+        learnt, the class is one kind.
+        """
+        classes, codes = np.unique(self.labels, return_inverse=True)
+        if self.unfolded is None:
+            return codes, np.eye(len(classes))
+        parts = np.unique(self.unfolded, return_inverse=True)[1]
+        whole = np.isin(codes, codes[np.bincount(parts)[parts] < _LEAST_OF_A_KIND])
+        keys = codes * len(self) + np.where(whole, 0, parts)
+        _, first, kinds = np.unique(keys, return_index=True, return_inverse=True)
+        return kinds, np.eye(len(classes))[codes[first]]
 
     def weights(self) -> Floats:
         """Classes weigh alike, so that a rare one is not given up for the sake of accuracy. The mean is 1."""

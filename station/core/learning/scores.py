@@ -13,8 +13,11 @@ from station.core.scores import UNKNOWN, WEEDY, Scores, Screening, class_key, me
 _TRADE_OFF = (0.5, 0.8, 0.9, 0.95, 0.98, 0.99, 1.0)
 
 
-def ballots(samples: Samples, probabilities: Floats, known: Bools) -> tuple[Array, Floats, Bools]:
+def ballots(
+    samples: Samples, probabilities: Floats, known: Bools | None = None
+) -> tuple[Array, Floats, Bools]:
     """The truth, probabilities and `known` of what is scored: samples, or the pictures that they vote for."""
+    known = np.ones(len(samples), bool) if known is None else known
     if samples.votes is None or samples.pictures is None:
         return samples.labels, probabilities, known
     _, first, picture = np.unique(samples.pictures, return_index=True, return_inverse=True)
@@ -28,9 +31,7 @@ def score_probabilities(
     classes: Sequence[str], samples: Samples, probabilities: Floats, known: Bools | None = None
 ) -> Scores:
     spelling = {class_key(name): name for name in classes}
-    truth, probabilities, known = ballots(
-        samples, probabilities, np.ones(len(samples), bool) if known is None else known
-    )
+    truth, probabilities, known = ballots(samples, probabilities, known)
     answers = np.where(known, np.array(classes)[probabilities.argmax(axis=1)], UNKNOWN)
     names = [*truth.tolist(), *samples.missed]
     if strangers := sorted({name for name in set(names) if class_key(name) not in spelling}):

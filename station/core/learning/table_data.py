@@ -1,4 +1,4 @@
-"""Samples from a CSV file or a spreadsheet: a row for each, a column for its class, and columns of numbers."""
+"""Samples from a CSV file or a spreadsheet: a row for each, with its class and its features."""
 
 import math
 import re
@@ -13,7 +13,7 @@ from station.core.errors import DataError
 from station.core.features.columns import Column, FeatureSet
 from station.core.learning.samples import Samples, name_classes, require_names
 from station.core.pictures import OnProblem
-from station.core.recipes import TABLE
+from station.core.recipes import TABLE, TABLE_UNIT
 from station.core.tables import OfficeTable, column_key, read_table
 
 _CLASS_HEADINGS = ("class", "label", "variety", "species", "cultivar", "category", "type", "target")
@@ -84,6 +84,7 @@ def load_table(
         simulated=bool({"yes", "true", "1"} & set(marks)),
         weedy_from=tuple(weedy),
         source=path.name,
+        unfolded=np.array(names) if weedy else None,
     )
 
 
@@ -144,7 +145,11 @@ def _columns(
             on_note(f"Not taken as features: {', '.join(unused)}.")
         wanted = [table.header[place] for place in used]
     groups = {column.stem: column.group for known in feature_sets.values() for column in known.columns}
-    return TABLE, "px", tuple(Column(name, groups.get(column_key(name), TABLE)) for name in wanted)
+    return (
+        TABLE,
+        "px",
+        tuple(Column(name, groups.get(column_key(name), TABLE), TABLE_UNIT) for name in wanted),
+    )
 
 
 def _numbers(table: OfficeTable, cells: list[str], places: list[int]) -> list[float]:

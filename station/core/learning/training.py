@@ -9,10 +9,10 @@ import numpy as np
 from station.core.arrays import Floats
 from station.core.batch import OnProgress, no_progress
 from station.core.errors import DataError, ModelError
-from station.core.learning.calibration import cross_calibrated, fit_calibration, threshold_for
+from station.core.learning.calibration import calibrate, cross_calibrated, threshold_for
 from station.core.learning.choosing import Choice, choose, require_enough_to_choose
 from station.core.learning.export import export_parts
-from station.core.learning.folds import Fitted, deal, fit, fitting, held_out_probabilities, set_aside
+from station.core.learning.folds import Fitted, deal, fit, fitting, held_out_outputs, set_aside
 from station.core.learning.samples import Samples
 from station.core.learning.scores import score_probabilities, with_screening
 from station.core.manifest import Manifest
@@ -56,7 +56,7 @@ def train(
     """
     name, table = recipe.classifier_named(classifier, samples.feature_set), recipe.classifiers()
     require_learnable(samples)
-    classes, codes, counts = np.unique(samples.labels, return_inverse=True, return_counts=True)
+    classes, counts = np.unique(samples.labels, return_counts=True)
     folds, split = deal(samples)
     candidates = (
         {key: entry for key, entry in table.items() if entry.contends}
@@ -76,12 +76,14 @@ def train(
             on_progress("Fitting", next(done), steps)
 
         step()
-        outputs = held_out_probabilities(samples, folds, chosen, choice.settings, step)
+        outputs = held_out_outputs(samples, folds, chosen, choice.settings, step)
         fitted = fit(samples, chosen, choice.settings)
-        calibration = fit_calibration(outputs, codes, samples.weights())
-        held_out = cross_calibrated(outputs, codes, samples.weights(), folds)[scored]
+        calibration = calibrate(samples, outputs)
+        held_out = cross_calibrated(samples, outputs, folds)[scored]
         unknown = (
-            recipe.unknown.fit(samples.features, samples.columns, codes, folds) if recipe.unknown else {}
+            recipe.unknown.fit(samples.features, samples.columns, samples.kinds()[0], folds)
+            if recipe.unknown
+            else {}
         )
     runner, parts = export_parts(chosen.export(fitted.estimator), len(fitted.scaling["columns"]))
     arrays = {
@@ -93,7 +95,9 @@ def train(
     for folder, named in arrays.items():
         parts |= pack_arrays(folder, named)
 
-    thresholds = _thresholds(samples, calibrated(calibration, outputs), sensitivity, recipe is WEEDY_RICE)
+    thresholds = _thresholds(
+        samples, calibrated(calibration, outputs), sensitivity, recipe.name == WEEDY_RICE.name
+    )
     scores = score_probabilities(samples.classes, samples.take(scored), held_out)
     manifest = Manifest(
         recipe=recipe.name,
@@ -160,7 +164,7 @@ def _checked_model(
 ) -> Model:
     """Exporters have faults, so what is saved must give the fitted estimator's probabilities."""
     rows = features[:: len(features) // _CHECKED_ROWS + 1]
-    expected = calibrated(calibration, fitted.probabilities(rows, manifest.classes))
+    expected = calibrated(calibration, fitted.outputs(rows))
     try:
         model = Model(recipe, manifest, parts)
         if not np.allclose(model.probabilities(rows), expected, rtol=0, atol=1e-3):

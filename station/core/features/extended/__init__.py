@@ -12,6 +12,7 @@ from station.core.features.extended.patch import COVER, halved, inner_cells, lay
 from station.core.features.extended.tones import to_lab, tone_features
 from station.core.geometry import mask_of
 from station.core.objects import Objects
+from station.core.rims import strip_rims
 
 _TEXTURE_COLUMNS = (
     *(Column(f"grey_{name}_r{radius}", "texture") for radius in (1, 2, 4) for name in (*SLOPES, *PATTERNS)),
@@ -30,8 +31,6 @@ def _surface_features(
         patch = lay_patch(mask, rows, boxes[index, 0], boxes[index, 1], poses[index])
         for scale in range(3):
             inner, grey = inner_cells(patch[COVER]), to_grey(patch)
-            if scale == 0:
-                inner = inner_cells(inner)
             slope_features(grey, inner, row[_TONES + scale * _SCALE :])
             pattern_features(grey, inner, row[_TONES + scale * _SCALE + _SLOPES :])
             if scale == 1:
@@ -46,8 +45,16 @@ def _features(frame: Frame, objects: Objects) -> Floats:
     count = len(objects)
     poses, shapes = np.empty((count, outline.POSE)), np.empty((count, len(outline.COLUMNS)))
     surfaces = np.empty((count, _TONES + len(_TEXTURE_COLUMNS)))
-    objects.run(outline.outline_features, objects.geometry, poses, shapes)
-    objects.run(_surface_features, pixel_rows(frame)[0], poses, surfaces)
+    inside = np.empty_like(objects.pixels) if objects.blended_rims else objects.pixels
+    rows = pixel_rows(frame)[0]
+
+    def work(boxes: Array, starts: Array, pixels: Array, first: int, stop: int) -> None:
+        outline.outline_features(boxes, starts, pixels, objects.geometry, poses, shapes, first, stop)
+        if objects.blended_rims:
+            strip_rims(boxes, starts, pixels, inside, first, stop)
+        _surface_features(boxes, starts, inside, rows, poses, surfaces, first, stop)
+
+    objects.run(work)
     return np.hstack((ruslan.RGB.compute(frame, objects)[:, _UNTURNED], shapes, surfaces))
 
 

@@ -81,7 +81,7 @@ def slope_features(plane: Array, inner: Array, out: Array) -> None:
 
 @compiled
 def pattern_features(plane: Array, inner: Array, out: Array) -> None:
-    """The root of each pattern's share. A neighbour must be a quarter level brighter, so rounding is no pattern."""
+    """The root of each pattern's share. A bit needs a quarter level, so that rounding makes no pattern."""
     counts, codes = np.zeros(257, np.int32), np.empty(plane.shape[1], np.uint32)
     for line in range(1, len(plane) - 1):
         above, level, below, weights = plane[line - 1], plane[line], plane[line + 1], inner[line, 1:]

@@ -33,7 +33,7 @@ _TIPS = _FLANKS + 2 * _STATIONS
 _WAVES = _TIPS + 4 * len(_TIP_DEPTHS)
 
 POSE = 10
-"""A pose is the centroid in the box, the unit vectors along and across, and the body's limits along and across."""
+"""Pairs: the centroid in the box, unit vectors along and across, and the body's limits on each."""
 
 
 @compiled
@@ -52,47 +52,72 @@ def _sections(along: Array, across: Array, start: float, step: float, count: int
 
 
 @compiled
-def _lay(along: Array, across: Array, pose: Array, row: Array) -> None:
-    """Turn the outline so that its heavy end lies at the greater `along`, and its belly at the greater `across`."""
+def _measure_body(along: Array, across: Array, pose: Array, row: Array) -> None:
+    """The body's limits and sizes, and the awns. A belly at the lesser `across` is mirrored over."""
     start = stop = 0.0
     for place in along:
         start, stop = min(start, place), max(stop, place)
     step = max(stop - start, 1e-3) / _FINE
-    sides = _sections(along, across, start + step / 2, step, _FINE)
-    widest = 1e-3
+    sides = _sections(along, across, start + step / 2, step, np.int64(_FINE))
+    widths, widest = sides[2], 1e-3
     for line in range(_FINE):
-        sides[2, line] = sides[1, line] - sides[0, line]
-        widest = max(widest, sides[2, line])
-    widths, least = sides[2], _BODY_WIDTH * widest
-    first, last = 0, _FINE - 1
+        widths[line] = sides[1, line] - sides[0, line]
+        widest = max(widest, widths[line])
+    least, first, last = _BODY_WIDTH * widest, 0, _FINE - 1
     while first < last and widths[first] < least:
         first += 1
     while first < last and widths[last] < least:
         last -= 1
-    # The body ends between two lines, or between a line and the very end.
-    outer = widths[first - 1] if first else 0.0
-    reach = (widths[first] - least) / max(widths[first] - outer, 1e-9)
-    low = start + step * (first + 0.5 - max(reach, 0.0) * (1 if first else 0.5))
-    outer = widths[last + 1] if last < _FINE - 1 else 0.0
-    reach = (widths[last] - least) / max(widths[last] - outer, 1e-9)
-    high = start + step * (last + 0.5 + max(reach, 0.0) * (1 if last < _FINE - 1 else 0.5))
-    length = max(high - low, 1e-3)
+    for end, (line, outwards) in enumerate(((first, -1), (last, 1))):
+        # The body ends between two lines, or between a line and the very end.
+        outermost = not 0 <= line + outwards < _FINE
+        drop = widths[line] - (0.0 if outermost else widths[line + outwards])
+        reach = max(widths[line] - least, 0.0) / max(drop, 1e-9) * (0.5 if outermost else 1.0)
+        pose[6 + end] = start + step * (line + 0.5 + outwards * reach)
+    length = max(pose[7] - pose[6], 1e-3)
+    row[0], row[1], row[2] = length, widest, widest / (length + widest)
+    row[3], row[4] = pose[6] - start, stop - pose[7]
 
-    weight = bulge = left = right = 0.0
+    bulge = left = right = 0.0
     for line in range(first, last + 1):
-        place = (start + step * (line + 0.5) - low) / length * 2 - 1
-        weight += widths[line] * place
+        place = (start + step * (line + 0.5) - pose[6]) / length * 2 - 1
         bulge += (sides[0, line] + sides[1, line]) * (1 - 3 * place * place)
         left, right = min(left, sides[0, line]), max(right, sides[1, line])
-    forwards, sideways = (1.0 if weight >= 0 else -1.0), (1.0 if bulge >= 0 else -1.0)
-    for i in range(len(along)):
-        along[i], across[i] = forwards * along[i], sideways * across[i]
-    for axis in range(2):
-        pose[2 + axis], pose[4 + axis] = forwards * pose[2 + axis], sideways * pose[4 + axis]
-    pose[6], pose[7] = (low, high) if forwards > 0 else (-high, -low)
-    pose[8], pose[9] = (left, right) if sideways > 0 else (-right, -left)
-    row[0], row[1], row[2] = length, widest, widest / (length + widest)
-    row[3], row[4] = (low - start, stop - high) if forwards > 0 else (stop - high, low - start)
+    pose[8], pose[9] = left, right
+    if bulge < 0:
+        _mirror(across, pose, np.int64(1))
+
+
+@compiled
+def _mirror(places: Array, pose: Array, axis: int) -> None:
+    for i in range(len(places)):
+        places[i] = -places[i]
+    pose[2 + 2 * axis], pose[3 + 2 * axis] = -pose[2 + 2 * axis], -pose[3 + 2 * axis]
+    pose[6 + 2 * axis], pose[7 + 2 * axis] = -pose[7 + 2 * axis], -pose[6 + 2 * axis]
+
+
+@compiled
+def _measure_tips(along: Array, across: Array, pose: Array, row: Array) -> None:
+    """The outline is mirrored if its heavy end is at the lesser `along`.
+
+    The heavy end has the broader shoulders and the more bent tip. In paddy that is the apex, which the mass
+    alone gives in only seven seeds of ten.
+    """
+    length, width, depths = row[0], row[1], len(_TIP_DEPTHS)
+    light, heavy = row[_TIPS:], row[_TIPS + 2 * depths :]
+    for end, tip in enumerate((light, heavy)):
+        for n, depth in enumerate(_TIP_DEPTHS):
+            place = pose[6 + end] + (1 - 2 * end) * depth * min(width, length)
+            sides = _sections(along, across, place, 1.0, np.int64(1))
+            tip[n], tip[depths + n] = (
+                (sides[1, 0] - sides[0, 0]) / width,
+                abs(sides[1, 0] + sides[0, 0]) / width,
+            )
+    if light[depths - 1] - light[0] + light[depths] / 2 > heavy[depths - 1] - heavy[0] + heavy[depths] / 2:
+        _mirror(along, pose, np.int64(0))
+        row[3], row[4] = row[4], row[3]
+        for n in range(2 * depths):
+            light[n], heavy[n] = heavy[n], light[n]
 
 
 @compiled
@@ -144,18 +169,12 @@ def outline_features(
         for i in range(len(along)):
             x, y = outline[0, i] - pose[0], outline[1, i] - pose[1]
             along[i], across[i] = x * cosine + y * sine, y * cosine - x * sine
-        _lay(along, across, pose, row)
+        _measure_body(along, across, pose, row)
+        _measure_tips(along, across, pose, row)
         length, width = row[0], row[1]
         sides = _sections(
             along, across, pose[6] + length / _STATIONS / 2, length / _STATIONS, np.int64(_STATIONS)
         )
         for n in range(_STATIONS):
             row[_FLANKS + n], row[_FLANKS + _STATIONS + n] = -sides[0, n] / width, sides[1, n] / width
-        for end in range(2):
-            tip = row[_TIPS + 2 * len(_TIP_DEPTHS) * end :]
-            for n, depth in enumerate(_TIP_DEPTHS):
-                place = pose[6 + end] + (1 - 2 * end) * depth * min(width, length)
-                sides = _sections(along, across, place, 1.0, np.int64(1))
-                tip[n] = (sides[1, 0] - sides[0, 0]) / width
-                tip[len(_TIP_DEPTHS) + n] = abs(sides[1, 0] + sides[0, 0]) / width
         _harmonics(along, across, row[_WAVES:])

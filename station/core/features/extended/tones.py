@@ -78,7 +78,7 @@ def _percentiles(histogram: Array, total: float, out: Array) -> None:
 
 @compiled
 def tone_features(lab: Array, cover: Array, out: Array) -> None:
-    """Zones, tips and strips are differences from the mean, so that they tell the pattern and not the tone."""
+    """Zones, tips and strips are differences from the mean, so that they tell pattern and not tone."""
     inner, (lines, cells) = inner_cells(cover), cover.shape
     histograms, sums = np.zeros((3, _BINS)), np.zeros((_PLACE_COUNT + 1, 4))
     widths, passed, sections = np.zeros(cells), np.zeros(cells), np.zeros((cells, 4))
