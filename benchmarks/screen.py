@@ -79,15 +79,16 @@ def resident_mb() -> float:
 async def take_trays(app: PaintingApp, camera: TimedCamera, trays: int) -> None:
     page, records = app.screen, app.station.records
     assert isinstance(page, CapturePage)
-    waits_ms, memory_mb = [], []
+    waits_ms, work_ms, memory_mb = [], [], []
     for number in range(1, trays + 1):
         await asyncio.to_thread(app.station.lay_next_tray)
-        start = app.press("space")
+        start, start_cpu = app.press("space"), time.process_time()
         await until(lambda number=number: f"Tray {number} stored" in page.notice.text)
         painted = asyncio.Event()
         page.call_after_refresh(painted.set)
         await painted.wait()
         waits_ms.append(1000 * (app.painted_at - start - camera.drawing_s))
+        work_ms.append(1000 * (time.process_time() - start_cpu))
         for suspect in app.capture.waiting():
             review.decide(records, suspect.id, "cultivated")
         memory_mb.append(resident_mb())
@@ -97,6 +98,7 @@ async def take_trays(app: PaintingApp, camera: TimedCamera, trays: int) -> None:
         "under 150 ms",
     )
     show("  95th percentile", f"{np.percentile(waits_ms, 95):.0f} ms")
+    show("  processor time, with the simulator's drawing", f"{np.median(work_ms):.0f} ms")
     _, early, _, late = (np.median(quarter) for quarter in np.array_split(memory_mb, 4))
     show(f"Memory over {trays:,} trays: second quarter, last quarter", f"{early:.0f}, {late:.0f} MB", "flat")
 

@@ -104,6 +104,10 @@ class Camera(Device):
         Raises CameraTimeoutError or CameraError.
         """
 
+    def count_waiting(self) -> int:
+        """How many pictures a folder holds that it has not yet given."""
+        return 0
+
     def acknowledge(self) -> None:
         """Mark the last frame as dealt with. Until then, a folder offers it again after a crash."""
 

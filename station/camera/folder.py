@@ -60,6 +60,9 @@ class FolderCamera(Camera):
                 )
             time.sleep(_POLL_S)
 
+    def count_waiting(self) -> int:
+        return len(self._waiting())
+
     def acknowledge(self) -> None:
         version, self._last_given = self._last_given, ""
         if self._ledger and version:

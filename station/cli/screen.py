@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from station.core.console.output import say
+from station.core.console.output import say, stderr
 
 if TYPE_CHECKING:
     from station.inspection.calibration_steps import CalibrationSteps
@@ -39,6 +39,9 @@ def open_demo(demo: "Demo") -> None:
 def _run(station: "Workstation", lot: str | None = None) -> None:
     from station.tui.app import StationApp
 
+    # Before the screen opens, as compiling could not be broken off once it ran in a thread.
+    with stderr.status("Starting. The first start compiles the measuring code, which takes about a minute."):
+        station.warm_up()
     screen = StationApp(station, lot)
 
     def leave(*_: object) -> None:

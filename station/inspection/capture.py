@@ -61,6 +61,7 @@ class Glance:
     view: Frame | None
     changed: bool
     due: bool
+    files_waiting: int = 0
 
 
 class LotCapture:
@@ -106,7 +107,8 @@ class LotCapture:
     def glance(self) -> Glance:
         rig, automatic = self._station.rig, self._station.settings.auto_capture
         if not rig.camera.live:
-            return Glance(None, False, automatic and not self.waiting())
+            files = rig.count_waiting()
+            return Glance(None, False, automatic and files > 0 and not self.waiting(), files)
         with self._lock:
             if automatic and not self.waiting():
                 self._lay_next_tray()

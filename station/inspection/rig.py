@@ -110,6 +110,10 @@ class Rig:
             self._prepare(self.view_shot)
             return self._grab()
 
+    def count_waiting(self) -> int:
+        with self._devices():
+            return self.camera.count_waiting()
+
     def shoot(self, shot: Shot, ask: Callable[[str], object] = say_nothing) -> Frame:
         """A frame exposed under this shot's lights. `ask` tells the operator to switch manual ones."""
         with self._devices():

@@ -58,7 +58,7 @@ def edge_width_px(frame: Frame, small: Frame) -> float | None:
     A perfect step gives 2, and a Gaussian blur of σ about 2.5 σ, whatever the contrast.
     """
     steps = cv2.morphologyEx(grey(small), cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-    if steps.max() < _LEAST_EDGE_LEVELS + 2 * np.median(steps[::4, ::4]):
+    if steps.size < _EDGES or steps.max() < _LEAST_EDGE_LEVELS + 2 * np.median(steps[::4, ::4]):
         return None
     rows, columns = np.nonzero(steps >= 0.7 * np.partition(steps.ravel(), -_EDGES)[-_EDGES])
     chosen = np.linspace(0, len(rows) - 1, _EDGES).astype(int)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +74,9 @@ class Workstation:
 
     def warm_up(self) -> None:
         """Load the compiled code now, so that the first tray is as quick as the rest."""
-        self.load_model()
+        # A bad model file is reported where it can be replaced: on the screen.
+        with suppress(ModelError):
+            self.load_model()
         features = self.model.manifest.feature_set if self.model else "rgb"
         measure(render(simulate_tray(0)), features=features, holder=load_holder())
 

@@ -1,5 +1,6 @@
 """The operator's screen: its pages, the open lot, and the connection to the rig."""
 
+import gc
 from typing import Any, ClassVar
 
 from textual.app import App
@@ -67,7 +68,9 @@ class StationApp(App[None]):
         for name, page in self._pages.items():
             self.install_screen(page, name)
         self.push_screen("capture" if self.lot else "lots")
-        run_job(self, self.station.warm_up)
+        run_job(self, self.station.load_model)
+        # A full collection would walk all that the libraries hold, and stall the keys for 200 ms.
+        gc.freeze()
         if self.station.settings.camera:
             self.action_reconnect()
         else:
@@ -80,6 +83,7 @@ class StationApp(App[None]):
 
     def on_unmount(self) -> None:
         self.station.close()
+        gc.unfreeze()
 
     def _first_camera(self, key: str | None) -> None:
         if key == "s":
@@ -105,6 +109,8 @@ class StationApp(App[None]):
                 self.notify("\n".join(missed), title="Settings not taken", severity="warning", markup=False)
             if self.screen in (self._capture, self._pages["rig"]) and isinstance(self.screen, Page):
                 self.screen.reload()
+            elif isinstance(self.screen, TeachPage) and not error:
+                self.screen.notice.say("Connected.", "good")
 
         if not self.connecting:
             self.connecting = True
@@ -117,6 +123,7 @@ class StationApp(App[None]):
     def _choose_lot(self, name: str) -> None:
         if name != self.lot:
             self.lot, self.capture = name, LotCapture(self.station, name)
+            self._review.suspect = None
 
     def action_go(self, page: str) -> None:
         if page == "help":

@@ -47,6 +47,10 @@ class CapturePage(Page):
     def capture(self) -> LotCapture:
         return self.shell.capture
 
+    @property
+    def _mode(self) -> str:
+        return "automatic" if self.station.settings.auto_capture else "Space takes a tray"
+
     def compose(self) -> ComposeResult:
         yield TopBar("capture")
         with Horizontal():
@@ -75,8 +79,7 @@ class CapturePage(Page):
         self._state = state
         self._show_wells()
         self.query_one(LotCounts).show(state, self.station.files_refused)
-        mode = "takes each tray by itself" if self.station.settings.auto_capture else "Space takes a tray"
-        self.query_one("#tray", Picture).border_subtitle = mode
+        self.query_one("#tray", Picture).border_subtitle = self._mode
         if self.shell.fault:
             self.notice.say(f"{self.shell.fault} Press F9 to reconnect.", "error")
         else:
@@ -109,7 +112,11 @@ class CapturePage(Page):
         if lot.progress >= 1:
             after = "F4 reviews the seeds set aside" if lot.waiting else "F7 certifies it"
             return f"The sample should be used up. {after}; Space takes any seeds that are left.", "good"
-        how = "" if self.station.settings.auto_capture else " and press Space"
+        how = (
+            "; Space takes one that lies there already"
+            if self.station.settings.auto_capture
+            else " and press Space"
+        )
         return f"Lay the {'next' if lot.trays else 'first'} tray{how}.", "plain"
 
     def _glanced(self, glance: Glance) -> None:
@@ -118,11 +125,15 @@ class CapturePage(Page):
             if glance.changed or not self._showing_tray:
                 self._showing_tray = False
                 self.query_one("#tray", Picture).show_live(glance.view, "Live")
+        else:
+            self.query_one(
+                "#tray", Picture
+            ).border_subtitle = f"{glance.files_waiting:,} new in the folder; {self._mode}"
         if glance.due:
             self._store(lambda: self.capture.take_by_itself(self.ask))
 
     def action_take(self) -> None:
-        if self.shell.fault:
+        if not self.shell.connected:
             self.shell.action_reconnect()
         elif not self.busy:
             self.notice.say("Taking the tray…")
@@ -205,7 +216,7 @@ class CapturePage(Page):
 
     def action_automatic(self) -> None:
         automatic = not self.station.settings.auto_capture
-        self.perform(lambda: self.station.change(auto_capture=automatic), lambda _: self.reload())
+        run_job(self, lambda: self.station.change(auto_capture=automatic), lambda _: self.reload())
 
     def action_poured(self) -> None:
         poured = not self.station.settings.poured
@@ -218,7 +229,12 @@ class CapturePage(Page):
         self.app.push_screen(QuestionScreen("Change over?", text, {"y": "Change"}), if_given(change))
 
     def action_details(self) -> None:
-        self.perform(lambda: lot_form(self.station.records, self.capture.lot), self.app.push_screen)
+        run_job(
+            self,
+            lambda: lot_form(self.station.records, self.capture.lot),
+            self.app.push_screen,
+            latest_of="form",
+        )
 
     def action_undo(self) -> None:
         self.shell.review(until_tray_done=True, undo=True)

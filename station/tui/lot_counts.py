@@ -3,12 +3,12 @@
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
-from textual.widgets import Static
 
 from station.inspection.capture import LotState
+from station.tui.steady import SteadyText
 
 
-class LotCounts(Static):
+class LotCounts(SteadyText):
     def show(self, state: LotState, files_refused: int) -> None:
         lot, allowed = state.standing.lot, state.standing.allowed
         self.border_title = "Lot"
@@ -35,4 +35,4 @@ class LotCounts(Static):
             whole.add_row(f"{lot.progress:.0%}: about {lot.progress * lot.mass_g:.1f} of {lot.mass_g:g} g")
         for reminder in state.reminders:
             whole.add_row(Text(f"! {reminder}", "#ffb000"))
-        self.update(whole)
+        self.put(whole, (len(rows), whole.row_count))

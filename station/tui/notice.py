@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from textual.widgets import Static
+from textual.content import Content
+
+from station.tui.steady import SteadyText
 
 Tone = Literal["plain", "good", "warning", "error"]
 
@@ -10,7 +12,7 @@ Tone = Literal["plain", "good", "warning", "error"]
 _SIGNS = {"plain": "", "good": "✓ ", "warning": "! ", "error": "✗ "}
 
 
-class Notice(Static):
+class Notice(SteadyText):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(markup=False, id=id)
         self.text = ""
@@ -20,7 +22,9 @@ class Notice(Static):
         if text != self.text:
             self.text = text
             self.set_classes(f"-{tone}")
-            self.update(text)
+            least_lines = int(self.styles.min_height.value) if self.styles.min_height else 1
+            lines = len(Content(text).wrap(max(1, self.size.width)))
+            self.put(text, max(lines, least_lines))
 
     def fail(self, error: Exception) -> None:
         self.say(error, "error")

@@ -1,6 +1,7 @@
 """A titled picture, in the terminal's graphics where it has them and in half blocks elsewhere."""
 
 import os
+import time
 
 from PIL import Image
 from rich.text import Text
@@ -16,6 +17,8 @@ from station.tui.half_blocks import HalfBlocks
 from station.tui.view import View
 
 _NOISE_LEVELS = 8
+# Encoding a large picture as sixels holds up the keys for 100 ms, so the live view does it seldom.
+_LIVE_GRAPHICS_S = 0.7
 
 
 def has_graphics() -> bool:
@@ -28,6 +31,7 @@ class Picture(Container):
         super().__init__(id=id, classes="panel")
         self.border_title, self.border_subtitle = title, hint
         self.view: View | None = None
+        self._next_live_at = 0.0
         self._canvas = widget.Image(classes="graphics") if has_graphics() else HalfBlocks()
 
     def compose(self) -> ComposeResult:
@@ -47,7 +51,9 @@ class Picture(Container):
         """A frame that differs from the last by noise alone is not worth painting."""
         last = self.view.picture if self.view else None
         same = last is not None and last.shape == frame.shape and not differs(frame, last, _NOISE_LEVELS)
-        if self.display and not same:
+        resting = not isinstance(self._canvas, HalfBlocks) and time.monotonic() < self._next_live_at
+        if self.display and not (same or resting):
+            self._next_live_at = time.monotonic() + _LIVE_GRAPHICS_S
             self.show(View(frame), title)
 
     def _show_graphics(self, view: View | None) -> None:

@@ -24,6 +24,7 @@ from station.tui.jobs import if_given, run_job
 from station.tui.notice import Notice
 from station.tui.page import Page
 from station.tui.picture import Picture
+from station.tui.steady import SteadyText
 from station.tui.top_bar import TopBar
 
 _FORMS: dict[str, Callable[[Workstation], FormScreen[bool]]] = {
@@ -59,7 +60,7 @@ class RigPage(Page):
                 with Vertical(id="aid", classes="panel") as aid:
                     aid.border_title = "Focus and exposure"
                     aid.border_subtitle = "black … grey levels … white"
-                    yield Static("Needs a live camera.")
+                    yield SteadyText("Needs a live camera.", id="readings")
                     yield Sparkline()
             with VerticalScroll(classes="side panel") as side:
                 side.border_title = "Rig"
@@ -138,7 +139,9 @@ class RigPage(Page):
             else "no edge in view"
         )
         exposure = f"{aid.ground:.0f} of 255, {aid.clipped_percent:.0f}% clipped"
-        self.query_one("#aid Static", Static).update(f"Edge width  {focus}\nGround      {exposure}")
+        self.query_one("#readings", SteadyText).put(
+            f"Edge width  {focus}\nGround      {exposure}", "two lines"
+        )
         # On a linear scale the ground would dwarf the seeds.
         self.query_one(Sparkline).data = [math.log1p(count) for count in aid.histogram]
         if aid.advice != self._advice:

@@ -206,20 +206,15 @@ class TeachPage(Page):
 
 def _scores(model: Model) -> Group:
     scores = model.manifest.scores
+    rows = {}
+    if flags := scores.screening:
+        rows["Weedy caught"] = flags.caught, flags.caught_interval
+        rows["Good flagged"] = flags.looked_at, flags.looked_at_interval
+    rows["Balanced"] = scores.balanced_accuracy, scores.intervals["balanced_accuracy"]
     table = Table.grid(expand=True)
     table.add_column()
     table.add_column(justify="right")
-    for name, rate in (
-        ("Sensitivity", "sensitivity"),
-        ("Specificity", "specificity"),
-        ("Balanced", "balanced_accuracy"),
-    ):
-        if rate in scores.intervals:
-            low, high = scores.intervals[rate]
-            table.add_row(
-                name,
-                Text.assemble((f"{getattr(scores, rate):.1%}", "bold"), (f" {low:.0%}–{high:.0%}", "dim")),
-            )
-    return Group(
-        table, Text(f"By {model.manifest.held_out}, with 95% intervals.", "dim"), Text(model.summary)
-    )
+    for name, (share, (low, high)) in rows.items():
+        table.add_row(name, Text.assemble((f"{share:.1%}", "bold"), (f" {100 * low:.0f}–{high:.0%}", "dim")))
+    method = Text(f"By {model.manifest.held_out}, with 95% intervals.", "dim")
+    return Group(table, method, Text(model.summary))

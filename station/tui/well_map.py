@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from rich.text import Text
 from textual import events
 from textual.message import Message
-from textual.widgets import Static
 
 from fixtures.holders import Holder
 from station.inspection.review import Suspect
+from station.tui.steady import SteadyText
 
 _WAITING, _WEEDY, _ASIDE = "bold white on #c00030", "bold black on #ffb000", "bold white on #004a99"
 _SEED, _EMPTY = "#d0e8d0 on #24402c", "#909090"
@@ -22,7 +22,7 @@ def sign_of(suspect: Suspect, name: str) -> tuple[str, str]:
     return f"?{name}?" if suspect.unreadable else f"▶{name}◀", _WAITING
 
 
-class WellMap(Static):
+class WellMap(SteadyText):
     _holder: Holder | None = None
     _lines_per_row = 1
 
@@ -61,7 +61,7 @@ class WellMap(Static):
         if loose or not holder:
             lines.append(Text(" ").join(Text(*sign_of(each, each.place)) for each in loose) or Text("None"))
         self._holder, self._lines_per_row = holder, 3 if large else 1
-        self.update(Text("\n").join(lines))
+        self.put(Text("\n").join(lines), (len(lines), loose))
 
     def on_click(self, event: events.Click) -> None:
         offset, holder = event.get_content_offset(self), self._holder

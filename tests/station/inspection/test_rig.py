@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from fixtures.errors import FixtureError
 from station.camera.contract import DeviceError, LightError
@@ -22,6 +23,11 @@ def test_edge_width_is_that_of_the_blur_whatever_the_contrast(sigma, contrast):
     frame[60:140, 60:240] -= contrast
     frame = cv2.GaussianBlur(frame, (0, 0), sigma)
     assert edge_width_px(frame, frame) == pytest.approx(sigma * np.sqrt(2 * np.pi), rel=0.2)
+
+
+@given(arrays(np.uint8, st.tuples(st.integers(1, 40), st.integers(1, 40), st.just(3))))
+def test_any_picture_has_a_finite_edge_width_or_none(frame):
+    assert np.isfinite(edge_width_px(frame, thumbnail(frame)) or 0)
 
 
 def test_sharp_photographs_of_real_seeds_are_not_called_blurred(shared_data):

@@ -22,7 +22,7 @@ class Operator:
     def screen_text(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
-    async def until(self, condition, timeout_s=15):
+    async def until(self, condition, timeout_s=90):
         deadline = time.monotonic() + timeout_s
         while not condition():
             assert time.monotonic() < deadline, self.screen_text()

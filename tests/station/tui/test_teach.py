@@ -14,7 +14,7 @@ async def test_a_model_is_taught_by_keys_and_becomes_the_stations(records, home)
                 await operator.press(key, see=counts)
             await operator.press("f", see="Fit a model")
             await operator.press("f", see="New model, not in use")
-            assert "Sensitivity" in operator.screen_text()
+            assert "Weedy caught" in operator.screen_text()
             assert station.model is None
             await operator.press("m", see="SIMULATED MODEL")
     assert load_model(home / load_rig_settings(home).model).manifest.fitted_on == {
