@@ -5,7 +5,7 @@ import typer
 from db.errors import RecordsError
 from fixtures.errors import FixtureError
 from reports.errors import ReportError
-from station.cli import certify, demo, learning, lots, models, office, review, screen, seeds
+from station.cli import certify, demo, learning, lots, model_library, models, office, review, screen, seeds
 from station.core.console.output import run
 from station.core.errors import StationError
 
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (demo, screen, seeds, models, lots, review, certify, learning, office):
+for commands in (demo, screen, seeds, models, model_library, lots, review, certify, learning, office):
     app.add_typer(commands.app)
 
 

@@ -4,14 +4,31 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from station.cli.options import HolderName, ModelFile, Scale, holder_named
+from station.cli.options import HolderName, Scale, holder_named
 from station.core.console import model_commands
-from station.core.console.model_commands import AsJson, ClassifierName, Data, Label, Note, Output, Tune
+from station.core.console.model_commands import AsJson, ClassifierName, Data, Label, Note, Output, Pdf, Tune
+from station.core.console.options import Cluster, ModelFile
+from station.core.console.scores import USUAL_TSW_G
 
 if TYPE_CHECKING:
-    pass
+    from station.core.learning.comparison import Load, Study
 
 app = typer.Typer()
+
+
+def _share(value: float) -> float:
+    """95 and 0.95 are the same."""
+    share = value / 100 if value > 1 else value
+    if not 0.5 <= share < 1:
+        raise typer.BadParameter("give a percentage from 50 up to, but not reaching, 100.")
+    return share
+
+
+def _weight(grams: float) -> float:
+    if not 0.01 <= grams <= 10_000:
+        raise typer.BadParameter("give the grams that a thousand seeds weigh, such as 25.")
+    return grams
+
 
 Weedy = Annotated[str, typer.Option(metavar="CLASS,...", help="Fold the classes into weedy and cultivated.")]
 
@@ -28,27 +45,36 @@ def train(
     features: Annotated[str, typer.Option(metavar="SET", help="rgb, mono or extended.")] = "rgb",
     classifier: ClassifierName = None,
     tune: Tune = False,
+    sensitivity: Annotated[
+        float, typer.Option(metavar="PERCENT", callback=_share, help="The share of weedy seeds to flag.")
+    ] = 95,
     holder: HolderName = None,
     mm_per_px: Scale = None,
     label: Label = None,
     note: Note = "",
+    cluster: Cluster = None,
 ) -> None:
     """Fit a model to known seeds."""
+    from station.core.cluster import use_cluster
+    from station.core.learning.advice import advise
     from station.core.weedy_rice import WEEDY_RICE
 
-    model_commands.train(
-        WEEDY_RICE,
-        data,
-        output,
-        features,
-        classifier,
-        tune,
-        note=note,
-        weedy=_names(weedy),
-        holder=holder_named(holder),
-        mm_per_px=mm_per_px,
-        label=label,
-    )
+    with use_cluster(cluster):
+        model_commands.train(
+            WEEDY_RICE,
+            data,
+            output,
+            features,
+            classifier,
+            tune,
+            sensitivity=sensitivity,
+            note=note,
+            advise=advise,
+            weedy=_names(weedy),
+            holder=holder_named(holder),
+            mm_per_px=mm_per_px,
+            label=label,
+        )
 
 
 @app.command(epilog="Example: seedstation evaluate lab.model other-known-seeds/")
@@ -56,12 +82,81 @@ def evaluate(
     model_file: ModelFile,
     data: Data,
     as_json: AsJson = False,
+    weedy: Annotated[
+        str, typer.Option(metavar="CLASS,...", help="The weedy classes of DATA, if not those of training.")
+    ] = "",
+    tsw_g: Annotated[
+        float,
+        typer.Option(
+            "--tsw-g", metavar="G", callback=_weight, help="Thousand-seed weight, for the looks in 500 g."
+        ),
+    ] = USUAL_TSW_G,
     holder: HolderName = None,
     mm_per_px: Scale = None,
+    label: Label = None,
 ) -> None:
     """Score a model on known seeds that it was not fitted on."""
     from station.core.weedy_rice import WEEDY_RICE
 
     model_commands.evaluate(
-        [WEEDY_RICE], model_file, data, as_json, holder=holder_named(holder), mm_per_px=mm_per_px
+        [WEEDY_RICE],
+        model_file,
+        data,
+        as_json,
+        tsw_g=tsw_g,
+        weedy=_names(weedy),
+        holder=holder_named(holder),
+        mm_per_px=mm_per_px,
+        label=label,
     )
+
+
+@app.command(epilog="Example: seedstation compare known-seeds/ --weedy red,black -o comparison.pdf")
+def compare(
+    data: Data,
+    pdf: Pdf = None,
+    weedy: Weedy = "",
+    features: Annotated[
+        str | None, typer.Option(metavar="SET", help="rgb, mono or extended. By default, rgb and mono.")
+    ] = None,
+    tune: Tune = False,
+    as_json: AsJson = False,
+    holder: HolderName = None,
+    mm_per_px: Scale = None,
+    label: Label = None,
+    cluster: Cluster = None,
+) -> None:
+    """Score each family of classifiers on each group of features, and write a PDF."""
+    from reports.comparison import write_comparison
+    from station.core.cluster import use_cluster
+    from station.core.learning.comparison import families, studies_by_group
+    from station.core.learning.folders import is_mono
+    from station.core.weedy_rice import WEEDY_RICE
+
+    def plan(load: "Load") -> list["Study"]:
+        rows = families(WEEDY_RICE.classifiers())
+        del rows["network"]  # The tables are those of Ruslan et al. (2022), who had none.
+        sets = (
+            [WEEDY_RICE.features_named(features)]
+            if features
+            else ["mono"]
+            if is_mono(data)
+            else ["rgb", "mono"]
+        )
+        return [study for name in sets for study in studies_by_group(load(name), rows)]
+
+    with use_cluster(cluster):
+        model_commands.compare(
+            WEEDY_RICE,
+            data,
+            pdf,
+            write_comparison,
+            features,
+            tune,
+            plan,
+            as_json=as_json,
+            weedy=_names(weedy),
+            holder=holder_named(holder),
+            mm_per_px=mm_per_px,
+            label=label,
+        )

@@ -54,5 +54,5 @@ WEEDY_RICE = Recipe(
     feature_sets=FEATURE_SETS,
     measure=_measure,
     load_samples=_load_samples,
-    unknown=UnknownRule(share=0.01, margin=1.7, judges=_is_steady, slack=_slack),
+    unknown=UnknownRule(share=0.01, margin=2.0, judges=_is_steady, slack=_slack),
 )

@@ -13,7 +13,9 @@ from station.core.runners import calibrated, softmax
 _FLOORS = (1e-9, 1e-4, 2e-2)
 
 
-def fit_calibration(outputs: Floats, classes: Floats, codes: Ints, weights: Floats) -> dict[str, Array]:
+def fit_calibration(
+    outputs: Floats, classes: Floats, codes: Ints, weights: Floats, groups: int
+) -> dict[str, Array]:
     """One slope on the logarithms and an offset for each class, as `runners.calibrated` takes them.
 
     `outputs` has a column for each kind, and `classes` a row for each with 1 under its class. The
@@ -24,7 +26,7 @@ def fit_calibration(outputs: Floats, classes: Floats, codes: Ints, weights: Floa
     targets = np.where(codes[:, None] == np.arange(count), 1 - doubt, doubt / (count - 1))
     weights = weights[:, None] / weights.sum()
 
-    def fitted(floor: float) -> tuple[float, dict[str, Array]]:
+    def fitted(floor: float, most_offset: float = 30) -> tuple[float, dict[str, Array]]:
         logs = np.log(outputs + floor)
         logs -= logs.mean(axis=1, keepdims=True)
         spread = logs.std() + 1e-6
@@ -38,19 +40,24 @@ def fit_calibration(outputs: Floats, classes: Floats, codes: Ints, weights: Floa
             gradient = np.array([(errors * logs).sum() / spread, *(errors.sum(axis=0) @ classes + held)])
             return held @ values[1:] / 2 - (weights * targets * np.log(found)).sum(), gradient
 
-        bounds = [(0.05, 100), *[(-30, 30)] * count]
+        bounds = [(0.05, 100), *[(-most_offset, most_offset)] * count]
         best = minimize(loss, np.eye(count + 1)[0], jac=True, method="L-BFGS-B", bounds=bounds)
         slope, offsets = np.array(best.x[0] / spread), classes @ best.x[1:]
         return best.fun, {"floor": np.array(floor), "slope": slope, "offsets": offsets, "classes": classes}
 
-    return min(map(fitted, _FLOORS), key=lambda trial: trial[0])[1]
+    with_offsets = min(map(fitted, _FLOORS), key=lambda trial: trial[0])
+    without = fitted(float(with_offsets[1]["floor"]), 0)
+    # Offsets mend a classifier that leans to the common class, but also chase the luck of a few photos.
+    # They must earn their place, with the groups as the count of independent samples.
+    return (with_offsets if without[0] - with_offsets[0] > (count - 1) / (2 * groups) else without)[1]
 
 
 def calibrate(samples: Samples, outputs: Floats, rows: Bools | slice = slice(None)) -> dict[str, Array]:
     """The calibration of held-out outputs, in which the classes are equally likely beforehand."""
     codes, weights = np.unique(samples.labels, return_inverse=True)[1][rows], samples.weights()[rows]
+    weights = weights / np.bincount(codes, weights)[codes]
     return fit_calibration(
-        outputs[rows], samples.kinds()[1], codes, weights / np.bincount(codes, weights)[codes]
+        outputs[rows], samples.kinds()[1], codes, weights, len(np.unique(samples.groups[rows]))
     )
 
 

@@ -13,8 +13,8 @@ from sklearn.svm import SVC
 from station.core.arrays import Array, Floats, Ints
 from station.core.runners import RUNNERS, Arrays, class_scores, softmax
 
-_GROUP_WEIGHT = 10
-_DISTURBANCE_WEIGHT = 4
+_GROUP_WEIGHT = 15
+_DISTURBANCE_WEIGHT = 8
 _MOST_FOR_WHOLE_KERNEL = 5000  # Samples whose kernel matrix, 200 MB, is worth computing at once.
 
 
@@ -76,7 +76,7 @@ class Logistic(Estimator):
     """
 
     def __init__(
-        self, strength: float = 0.05, ridge: float = 1e-3, group_weight: float = _GROUP_WEIGHT
+        self, strength: float = 0.12, ridge: float = 1e-3, group_weight: float = _GROUP_WEIGHT
     ) -> None:
         self.strength, self.ridge, self.group_weight = strength, ridge, group_weight
 

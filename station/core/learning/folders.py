@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from station.core.features.columns import Column
 from station.core.kernels import Kernels
 from station.core.learning.cache import FeatureCache, Measured
 from station.core.learning.samples import Samples, name_classes
-from station.core.pictures import OnProblem, Picture, find_pictures, is_system_file
+from station.core.pictures import OnProblem, Picture, find_pictures, is_system_file, read_picture
 
 _OUTLINE = ".outline"
 
@@ -52,6 +53,14 @@ def labelled_pictures(folder: Path, on_problem: OnProblem) -> dict[Path, tuple[s
     for name in sorted(set(classes) - {name for name, _ in places.values()}):
         on_problem(DataError(f"{folder / name}: the class has no pictures. Add some, or remove its folder."))
     return places
+
+
+def is_mono(folder: Path) -> bool:
+    """Whether the first picture that can be read has no colour."""
+    for path in labelled_pictures(folder, lambda _: None):
+        with suppress(PictureError):
+            return read_picture(path).frame.ndim == 2
+    return False
 
 
 def measure_folder(

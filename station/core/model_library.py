@@ -1,0 +1,78 @@
+"""The models that a station keeps, each as NAME.model in one folder of its home."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from station.core.errors import ModelError
+from station.core.manifest import Manifest
+from station.core.model import Model, load_model
+from station.core.model_file import read_model_file
+
+FOLDER = "models"
+_SUFFIX = ".model"
+_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .+-]{0,78}\w)?", re.IGNORECASE)
+
+
+def _files(home: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((home / FOLDER).glob(f"*{_SUFFIX}"))}
+
+
+def _kept(home: Path, name: str) -> Path | None:
+    """Case does not count, as it does not on Windows and macOS."""
+    wanted = name.removesuffix(_SUFFIX).casefold()
+    return next((path for stem, path in _files(home).items() if stem.casefold() == wanted), None)
+
+
+def list_models(home: Path, on_problem: Callable[[Exception], None]) -> dict[str, Manifest]:
+    found = {}
+    for name, path in _files(home).items():
+        try:
+            found[name] = read_model_file(path)[0]
+        except ModelError as error:
+            on_problem(error)
+    return found
+
+
+def find_model(home: Path, name: str | Path) -> Path:
+    """A model file's own path, or else that of the kept model of this name."""
+    if Path(name).is_file():
+        return Path(name)
+    if path := _kept(home, str(name)):
+        return path
+    kept = f"The station has: {', '.join(_files(home))}." if _files(home) else "The station keeps none yet."
+    raise ModelError(f"{name} is neither a model file nor the name of a kept model. {kept}")
+
+
+def _save_new(model: Model, path: Path, remedy: str) -> None:
+    """Lots are traced to their models, so another is never overwritten."""
+    if not path.exists():
+        model.save(path)
+        return
+    try:
+        same = read_model_file(path)[0].sha256 == model.manifest.sha256
+    except ModelError:
+        same = False
+    if not same:
+        raise ModelError(f"{path} exists, and is not this model. {remedy}")
+
+
+def import_model(home: Path, file: Path, name: str | None = None) -> tuple[Path, Model]:
+    """Check that the file is a sound seed model, and keep a copy."""
+    model = load_model(file)
+    name = file.stem if name is None else name.strip().removesuffix(_SUFFIX)
+    if not _NAME.fullmatch(name):
+        raise ModelError(
+            f"{name!r} cannot name a model. Give a --name of letters, digits, spaces and hyphens."
+        )
+    path = _kept(home, name) or home / FOLDER / f"{name}{_SUFFIX}"
+    _save_new(model, path, "Give another --name.")
+    return path, model
+
+
+def export_model(home: Path, name: str, target: Path) -> tuple[Path, Model]:
+    """`target` is the file to write, or a folder to write it in."""
+    source = find_model(home, name)
+    model, path = load_model(source), target / source.name if target.is_dir() else target
+    _save_new(model, path, "Choose another file.")
+    return path, model
