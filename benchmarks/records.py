@@ -7,7 +7,7 @@ import os
 import statistics
 import sys
 import tempfile
-import time
+import timeit
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
@@ -15,6 +15,7 @@ from pathlib import Path
 from sqlalchemy import inspect
 
 from benchmarks._lots import folder_bytes, run_command, show
+from benchmarks._yardstick import median_ms
 from db.tables import Lot
 from fixtures.holders import load_holder
 from fixtures.simulator.scene import render
@@ -32,12 +33,8 @@ TRAYS, DISTINCT_TRAYS, CONFIRMED = 1334, 60, 60
 
 
 def seconds(job: Callable[[], object], runs: int = 3) -> float:
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    """One run is timed cold, for a job that cannot be repeated."""
+    return median_ms(job, runs=runs)[0] / 1000 if runs > 1 else timeit.timeit(job, number=1)
 
 
 def main(folder: Path, pdfs: Path) -> None:

@@ -139,7 +139,6 @@ class Tray(Counts, Base):
     width_px: Mapped[int]
     height_px: Mapped[int]
     mm_per_px: Mapped[float | None]
-    seed_area_px: Mapped[float]
     picture_file: Mapped[str]
     crops_file: Mapped[str]
     void_reason: Mapped[str | None]

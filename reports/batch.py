@@ -15,6 +15,7 @@ from reports.document import Cell, Document, Letterhead
 from reports.lot import SIMULATED, VERDICT_WORDS
 
 Key = TypeVar("Key")
+_MOST_NAMED = 30
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,9 @@ def _review(page: Document, lots: Sequence[TestedLot]) -> None:
             (f"{missed:,}", "spot-check misses"),
         ]
     )
-    with_misses = ", ".join(each.lot.name for each in lots if each.lot.spots_confirmed)
+    names = [each.lot.name for each in lots if each.lot.spots_confirmed]
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    with_misses = ", ".join(names[:_MOST_NAMED]) + more
     page.text(
         "A miss is a weedy seed that the screen let through and a spot check met. Spot checks expose only "
         "gross faults, so even one miss is a reason to validate the model again."

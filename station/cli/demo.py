@@ -22,7 +22,7 @@ def demo(
     weedy: o.WeedyClasses = "",
 ) -> None:
     """Try the station on a simulated camera. Its records are kept apart from the lab's."""
-    say("The first run compiles the measuring code, which takes about a minute.")
+    say("Preparing the demo. A first run also compiles the measuring code, which takes about a minute.")
     from station.inspection.demo import prepare_demo, run_demo
     from station.inspection.issuing import write_report
     from station.inspection.verdict import standings

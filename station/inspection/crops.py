@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
@@ -51,7 +52,12 @@ def overview_jpeg(frame: Frame, objects: int) -> bytes:
 
 
 def pack_crops(frame: Frame, kernels: "Kernels") -> tuple[bytes, Floats]:
-    """The zip, with `N.png` and `N-mask.png` for object N, and each object's mean red, green and blue."""
+    """The zip, and each object's mean red, green and blue.
+
+    The zip has `N.png` for object N. `masks` has each crop's mask as packed bits, and `mask-ends` where
+    each ends, as little-endian int64: a file apiece would take as long as the crops.
+    """
+    masks = []
     colours = np.empty((len(kernels), 3))
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
@@ -64,9 +70,9 @@ def pack_crops(frame: Frame, kernels: "Kernels") -> tuple[bytes, Floats]:
             colours[index] = mean[:3] if frame.ndim == 3 else mean[0]
             # A bare ZipInfo has a fixed date, so the same tray always gives the same file.
             archive.writestr(zipfile.ZipInfo(f"{index + 1}.png"), encode(crop))
-            archive.writestr(
-                zipfile.ZipInfo(f"{index + 1}-mask.png"), encode(mask, ".png", cv2.IMWRITE_PNG_BILEVEL, 1)
-            )
+            masks.append(np.packbits(mask).tobytes())
+        archive.writestr(zipfile.ZipInfo("masks"), b"".join(masks), zipfile.ZIP_DEFLATED, 1)
+        archive.writestr(zipfile.ZipInfo("mask-ends"), np.cumsum([*map(len, masks)]).astype("<i8").tobytes())
     return packed.getvalue(), colours
 
 
@@ -78,13 +84,14 @@ def read_crops(files: FileStore, wanted: Iterable[tuple[str, int, T]]) -> Iterat
     for name, objects in by_file.items():
         try:
             with zipfile.ZipFile(files.path(name)) as archive:
+                masks = np.frombuffer(archive.read("masks"), np.uint8)
+                ends = [0, *np.frombuffer(archive.read("mask-ends"), "<i8").tolist()]
                 for number, tag in objects:
-                    yield (
-                        tag,
-                        decode(archive.read(f"{number}.png")),
-                        decode(archive.read(f"{number}-mask.png")) > 0,
-                    )
-        except (zipfile.BadZipFile, KeyError) as error:
+                    crop = decode(archive.read(f"{number}.png"))
+                    height, width = crop.shape[:2]
+                    bits = np.unpackbits(masks[ends[number - 1] : ends[number]], count=height * width)
+                    yield tag, crop, bits.reshape(height, width) > 0
+        except (zipfile.BadZipFile, zlib.error, KeyError) as error:
             raise RecordsError(f"{files.root / name} is damaged. Restore it from a backup.") from error
 
 

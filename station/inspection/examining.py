@@ -185,7 +185,6 @@ class Examiner:
             "height_px": frame.shape[0],
             "width_px": frame.shape[1],
             "mm_per_px": screened.mm_per_px,
-            "seed_area_px": float(kernels.areas_px.sum()),
         }
         return Packed(
             tray,

@@ -23,7 +23,16 @@ from station.inspection.lots import find_lot, unfrozen_lot
 from station.inspection.records import LotError, Records
 from station.inspection.verdict import Evidence, Standing, judge
 
-__all__ = ["Report", "amend_report", "issue_report", "letterhead", "print_pdf", "write_report"]
+__all__ = [
+    "Report",
+    "amend_report",
+    "issue_report",
+    "letterhead",
+    "output_path",
+    "print_pdf",
+    "save_pdf",
+    "write_report",
+]
 
 OUTPUT_FOLDER = "reports"
 
@@ -37,6 +46,13 @@ def letterhead(records: Records) -> Letterhead:
 def output_path(records: Records, name: str, suffix: str = ".pdf") -> Path:
     """A file in the home folder's `reports`. Only letters and digits of `name` reach the file's name."""
     return records.home / OUTPUT_FOLDER / (re.sub(r"[\W_]+", "-", name).strip("-")[:60] + suffix)
+
+
+def save_pdf(path: Path, content: bytes) -> Path:
+    if path.suffix.lower() != ".pdf":
+        raise StationError(f"{path} is not named as a PDF. End the name with .pdf.")
+    write_whole(path, content)
+    return path
 
 
 def write_report(records: Records, lot: str, path: Path | None = None, number: str | None = None) -> Path:
@@ -53,11 +69,7 @@ def write_report(records: Records, lot: str, path: Path | None = None, number: s
         else:
             _, facts, pictures = gather(records, session, found)
             content, name = lot_report(facts, pictures, letterhead(records)), f"draft {found.id} {found.name}"
-    path = path or output_path(records, name)
-    if path.suffix.lower() != ".pdf":
-        raise StationError(f"{path} is not named as a PDF. End the name with .pdf.")
-    write_whole(path, content)
-    return path
+    return save_pdf(path or output_path(records, name), content)
 
 
 def _next_number(session: Session, simulated: bool) -> str:

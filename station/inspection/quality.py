@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 from sqlalchemy import select
 
-from db.files import write_whole
 from db.tables import Check, Lot
 from station.inspection import rules
 from station.inspection.details import clean_text
@@ -59,7 +58,7 @@ def screened_g(lot: Lot) -> float:
 
 def write_batch_report(records: Records, selection: Selection, path: Path | None = None) -> Path:
     from reports.batch import TestedLot, batch_report
-    from station.inspection.issuing import letterhead, output_path
+    from station.inspection.issuing import letterhead, output_path, save_pdf
 
     chosen = selection.choose(records)
     scope = f"All lots {selection}."
@@ -78,6 +77,5 @@ def write_batch_report(records: Records, selection: Selection, path: Path | None
     wanted = select(Check).where(in_period, Check.simulated == any(each.lot.simulated for each in lots))
     with records.db.read() as session:
         checks = session.scalars(wanted.order_by(Check.day, Check.id)).all()
-    path = path or output_path(records, f"batch {date.today()} {selection}")
-    write_whole(path, batch_report(lots, checks, scope, letterhead(records), records.person))
-    return path
+    path = path or output_path(records, f"batch {datetime.now():%Y-%m-%d %H%M%S}")
+    return save_pdf(path, batch_report(lots, checks, scope, letterhead(records), records.person))

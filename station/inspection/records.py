@@ -82,7 +82,8 @@ def _adopt_logo(records: Records, path: Path) -> str:
 
 def change_lab(records: Records, **changes: object) -> LabSettings:
     """Save the lab's settings with these changes, and note the old and new values."""
-    before = records.lab.model_dump()
+    # From the file, which a command may have changed since these records were opened.
+    before = load_lab(records.home).model_dump()
     for key, value in changes.items():
         if isinstance(before.get(key), float) and isinstance(value, str):
             try:

@@ -1,6 +1,4 @@
-"""Noticing the same tray again, though it has shifted, turned a little or been put back end for end."""
-
-from itertools import groupby
+"""Noticing the same tray again, though it has shifted, been turned end for end, or lost or gained seeds."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,49 +20,55 @@ _RECENT_TRAYS = 30
 FEW_SEEDS = 5
 
 
-def same_seeds(new: NDArray[np.float64], old: NDArray[np.float64]) -> bool:
-    """Whether most objects have a twin of their size and colour in the same place."""
-    probes = new[:: max(1, len(new) // _PROBES)]
-    places = old[:, 0] + 1j * old[:, 1]
-    centred = probes[:, 0] + 1j * probes[:, 1] - complex(*new[:, :2].mean(axis=0))
-    for turn in (1, -1):
-        moved = turn * centred + places.mean()
+def same_seeds(one: NDArray[np.float64], other: NDArray[np.float64]) -> bool:
+    """Whether most objects of the emptier tray have a twin of their size and colour in the same place."""
+    few, many = sorted((one, other), key=len)
+    probes = few[:: max(1, len(few) // _PROBES)]
+    alike = np.ones((len(probes), len(many)), bool)
+    for column in (2, 3, 5, 6, 7):
+        own = probes[:, column, None]
+        alike &= np.abs(own - many[:, column]) <= (_SIZE_TOLERANCE * own if column < 5 else _COLOUR_TOLERANCE)
+    if alike.any(axis=1).mean() < _LEAST_MATCHED:
+        return False
+    places, unmoved = many[:, 0] + 1j * many[:, 1], probes[:, 0] + 1j * probes[:, 1]
+    centred = unmoved - complex(*few[:, :2].mean(axis=0))
+    for moved in (unmoved, places.mean() + centred, places.mean() - centred):
         for _ in range(3):
             twins = np.abs(moved[:, None] - places).argmin(axis=1)
-            # The least-squares turn and shift that lay the probes on their nearest neighbours.
-            spread, target = moved - moved.mean(), places[twins]
-            angle = np.angle(np.vdot(spread, target - target.mean()))
-            moved = spread * np.exp(1j * angle) + target.mean()
-        matched = (
-            (np.abs(moved - target) < probes[:, 4])
-            & (np.abs(probes[:, 2:4] - old[twins, 2:4]) <= _SIZE_TOLERANCE * probes[:, 2:4]).all(axis=1)
-            & (np.abs(probes[:, 5:] - old[twins, 5:]) <= _COLOUR_TOLERANCE).all(axis=1)
-        )
-        if matched.mean() >= _LEAST_MATCHED:
+            paired, target = alike[np.arange(len(probes)), twins], places[twins]
+            if not paired.any():
+                break
+            # The least-squares turn and shift that lay the probes on the neighbours that they resemble.
+            spread, middle = moved - moved[paired].mean(), target[paired].mean()
+            moved = spread * np.exp(1j * np.angle(np.vdot(spread[paired], target[paired] - middle))) + middle
+        if (paired & (np.abs(moved - target) < probes[:, 4])).mean() >= _LEAST_MATCHED:
             return True
     return False
 
 
-def find_repeat(session: Session, lot: Lot, likeness: NDArray[np.float64]) -> int | None:
-    """The number of a recent tray of the lot that holds the same seeds."""
-    area_px = float(likeness[:, 2].sum())
-    recent = select(Tray.id, Tray.seed_area_px).where(counted_trays(lot)).order_by(Tray.number.desc())
-    close = [
-        tray_id
-        for tray_id, other_px in session.execute(
-            recent.limit(_RECENT_TRAYS if len(likeness) >= FEW_SEEDS else 1)
-        )
-        if abs(other_px - area_px) <= _SIZE_TOLERANCE * area_px
-    ]
-    columns = (getattr(Kernel, name) for name in LIKENESS)
-    rows = session.connection().execute(
-        select(Tray.number, *columns)
-        .select_from(Tray)
-        .join(Kernel)
-        .where(Tray.id.in_(close))
-        .order_by(Tray.number)
-    )
-    for number, objects in groupby(rows, key=lambda row: row[0]):
-        if same_seeds(likeness, np.array([row[1:] for row in objects])):
-            return int(number)
-    return None
+class RepeatFinder:
+    """Keeps the likenesses of a lot's recent trays at hand: a poured one is a thousand rows to read."""
+
+    def __init__(self) -> None:
+        self._likenesses: dict[int, NDArray[np.float64]] = {}
+
+    def find(self, session: Session, lot: Lot, likeness: NDArray[np.float64]) -> int | None:
+        """The number of a recent tray of the lot that holds the same seeds."""
+        newest = select(Tray.id, Tray.number).where(counted_trays(lot)).order_by(Tray.number.desc())
+        recent = session.execute(newest.limit(_RECENT_TRAYS)).all()
+        kept = self._likenesses = {
+            tray.id: self._likenesses[tray.id] for tray in recent if tray.id in self._likenesses
+        }
+        for tray in recent if len(likeness) >= FEW_SEEDS else recent[:1]:
+            if tray.id not in kept:
+                objects = select(*(getattr(Kernel, name) for name in LIKENESS)).where(
+                    Kernel.tray_id == tray.id
+                )
+                kept[tray.id] = np.array([tuple(row) for row in session.execute(objects)])
+            old = kept[tray.id]
+            telling = min(len(old), len(likeness)) >= FEW_SEEDS or (
+                tray is recent[0] and len(old) == len(likeness)
+            )
+            if telling and same_seeds(likeness, old):
+                return int(tray.number)
+        return None

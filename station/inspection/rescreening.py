@@ -1,7 +1,7 @@
 """Screening stored lots again with another model. The records are only read."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import cv2
@@ -17,6 +17,7 @@ from station.core.errors import ModelError
 from station.core.features import feature_set
 from station.core.model import Model
 from station.core.objects import Objects
+from station.core.rims import has_blended_edges
 from station.inspection import crops
 from station.inspection.examining import judge_seeds
 from station.inspection.odd_seeds import unpack_features
@@ -59,7 +60,8 @@ def _measure_again(
     for crop in pictures:
         frame[top : top + len(crop), : crop.shape[1]] = crop
         top += len(crop)
-    return chosen.table(frame, Objects.from_masks(placed), mm_per_px)
+    objects = Objects.from_masks(placed)
+    return chosen.table(frame, replace(objects, blended_rims=has_blended_edges(frame, objects)), mm_per_px)
 
 
 def _features(

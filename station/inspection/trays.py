@@ -19,7 +19,7 @@ from station.inspection.examining import Examiner, Packed, Screened
 from station.inspection.lots import get_lot, unfrozen_lot
 from station.inspection.odd_seeds import TrayRanker
 from station.inspection.records import LotError, Records
-from station.inspection.repeats import FEW_SEEDS, find_repeat
+from station.inspection.repeats import FEW_SEEDS, RepeatFinder
 from station.inspection.stored_models import keep_model
 from station.inspection.voiding import list_trays, void_tray
 
@@ -62,6 +62,7 @@ class Screener:
         )
         self.pack = self.examiner.pack
         self._ranker = TrayRanker(records, self.lot.name)
+        self._repeats = RepeatFinder()
         self._model_id: int | None = None
 
     @staticmethod
@@ -110,8 +111,16 @@ class Screener:
             lot = self._admit(session, packed, allow_repeat)
             # Files of one or two seeds, each centred in its frame, look too much alike to compare.
             comparable = not packed.tray["source"] or len(packed.kernels) >= FEW_SEEDS
-            if comparable and not allow_repeat and (number := find_repeat(session, lot, packed.likeness)):
-                raise RepeatedTray(f"These are the seeds of tray {number} again, and count once.", number)
+            if (
+                comparable
+                and not allow_repeat
+                and (number := self._repeats.find(session, lot, packed.likeness))
+            ):
+                raise RepeatedTray(
+                    f"These are the seeds of tray {number} again, and count once. "
+                    "If you have mended that tray, make it void and take it again.",
+                    number,
+                )
         if self.model and self._model_id is None:
             self._model_id = keep_model(records, self.model)
         picture_file = records.files.put(f"pictures/{lot.id}", ".jpg", packed.overview_jpeg)

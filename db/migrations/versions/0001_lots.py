@@ -176,7 +176,6 @@ def upgrade() -> None:
         sa.Column("width_px", sa.Integer, nullable=False),
         sa.Column("height_px", sa.Integer, nullable=False),
         sa.Column("mm_per_px", sa.Double),
-        sa.Column("seed_area_px", sa.Double, nullable=False),
         sa.Column("picture_file", sa.Text, nullable=False),
         sa.Column("crops_file", sa.Text, nullable=False),
         sa.Column("void_reason", sa.Text),

@@ -1,6 +1,6 @@
 """No order of actions passes a lot that breaks a rule, or changes an issued report.
 
-The machine keeps its own plain account of the lot, and judges from that alone. It starts a few steps
+The machine keeps its own plain account of the lot, and judges from that alone. It starts one fault away
 from a pass, so that random actions cross the line in both directions.
 """
 
@@ -11,9 +11,17 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from station.inspection import review
 from station.inspection.issuing import amend_report, issue_report, write_report
@@ -34,8 +42,9 @@ class Taken:
 
 
 class AnyOrder(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, fault):
         super().__init__()
+        self.fault = fault
         self.folder = tempfile.TemporaryDirectory()
         self.records = lab.open_lab(Path(self.folder.name))
         self.trays, self.checks, self.steps, self.issued = [], [], [], {}
@@ -59,18 +68,20 @@ class AnyOrder(RuleBasedStateMachine):
         finally:
             assert standing(self.records, "L").lot.report_number == (self.frozen and self.frozen[0])
 
-    @initialize(
-        skipped=st.sets(st.sampled_from(["confirm", "check", "validate", "tray", "review"]), max_size=1),
-        weedy=st.integers(0, 3),
-    )
-    def start(self, skipped, weedy):
+    @initialize(weedy=st.integers(1, 3))
+    def start(self, weedy):
         open_lot(self.records, "L", **lab.DETAILS)
-        for name, step in {"confirm": self.confirm, "check": self.check, "validate": self.validate}.items():
-            if name not in skipped:
-                step()
-        for number in range(3 - ("tray" in skipped)):
+        if self.fault != "unconfirmed":
+            self.confirm()
+        if self.fault != "no check":
+            self.check(self.fault != "bad check")
+        if self.fault != "no validation":
+            self.validate(self.fault != "bad validation")
+        for number in range(2 if self.fault in ("tray missing", "short") else 3):
             self.take(weedy * (number == 0))
-        if "review" not in skipped:
+        if self.fault == "short":
+            self.correct("0.6", "certified")
+        if self.fault != "unreviewed":
             self.clear_queue()
 
     @rule()
@@ -174,5 +185,22 @@ class AnyOrder(RuleBasedStateMachine):
         assert [report.number for report in list_reports(self.records, "L")] == list(self.issued)
 
 
-TestAnyOrder = AnyOrder.TestCase
-TestAnyOrder.settings = settings(max_examples=25, stateful_step_count=16)
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "none",
+        "unconfirmed",
+        "no check",
+        "bad check",
+        "no validation",
+        "bad validation",
+        "tray missing",
+        "short",
+        "unreviewed",
+    ],
+)
+def test_no_order_of_actions_passes_a_faulty_lot_or_changes_a_report(fault):
+    examples = 10 if fault == "none" else 2
+    run_state_machine_as_test(
+        lambda: AnyOrder(fault), settings=settings(max_examples=examples, stateful_step_count=16)
+    )

@@ -76,6 +76,18 @@ def test_the_same_seeds_again_are_noticed_though_shifted_or_turned(records, scre
     assert screener.store(again, allow_repeat=True).number == 4
 
 
+@pytest.mark.parametrize("kept", [slice(1, None), slice(0, 6)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_same_tray_is_noticed_with_seeds_picked_out_or_added(records, screener, kept, order):
+    fewer = render(replace(lab.scene(0), seeds=lab.scene(0).seeds[kept]), noise_seed=3)
+    first, second = (
+        screener.screen(frame, simulated=True) for frame in [lab.frame(0), np.roll(fewer, 8, 1)][::order]
+    )
+    screener.store(first)
+    with pytest.raises(RepeatedTray):
+        screener.store(second)
+
+
 def test_different_seeds_in_the_same_places_are_not_repeats(records, screener):
     assert [lab.take(records, "L1", number).number for number in range(30)] == list(range(1, 31))
 
