@@ -57,7 +57,7 @@ def report(recipe, model, driven, folder, peers):
 
     large = real_pass("fallow" if recipe == "weed-type" else recipe, 3, (1700, 1696), stops=False)
     frames = list(large.frames())
-    # Real frames, shuffled so that none overlaps the last: every way of matching fails, and every plant is new.
+    # Real frames, shuffled so that none overlaps the last: all matching fails, and every plant is new.
     soy = sorted((DATA / "soy-frames").glob("*.jpg"))
     apart = [
         cv2.resize(cv2.imread(str(soy[7 * n % 40]), cv2.IMREAD_COLOR_RGB), (1700, 1696)) for n in range(40)

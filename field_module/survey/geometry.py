@@ -20,6 +20,7 @@ EDGE_TURNS: dict[Edge, complex] = {"top": 1, "right": 1j, "bottom": -1, "left": 
 """What brings each edge of the picture to the front."""
 
 _FARTHEST = 3  # Times the depth of the nearest ground. Beyond it a plant has too few pixels to judge.
+_MOST_GROWTH = 1.6
 CELLS_ACROSS = 320
 
 
@@ -106,7 +107,9 @@ class GroundView:
         outline = _usable_outline(matrix, width, height)
         left, top = outline.real.min(), outline.imag.max()
         across, down = np.ptp(outline.real), np.ptp(outline.imag)
-        self.m_per_px = math.sqrt(across * down / (width * height))
+        # A slanted view gets more pixels than its frame has, or the near ground would lose its thin leaves.
+        growth = across * down / cv2.contourArea(as_pairs(outline).astype(np.float32))
+        self.m_per_px = math.sqrt(across * down / (width * height * min(growth**2, _MOST_GROWTH)))
         self.size_px = max(1, round(across / self.m_per_px)), max(1, round(down / self.m_per_px))
         first = complex(left, top) + self.m_per_px * (0.5 - 0.5j)
         to_above = np.array([[1, 0, -first.real], [0, -1, first.imag], [0, 0, self.m_per_px]]) @ matrix

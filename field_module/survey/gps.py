@@ -28,8 +28,7 @@ class Receiver:
     def __init__(self, name: str, settings: Gps) -> None:
         self.name, self.settings = name, settings
         self.sentences = Sentences()
-        self.matched = ""
-        """How frames and fixes were matched, for the report."""
+        self._matched = "but it holds no times"
         self._start_s = 0.0
         self._lock = threading.Lock()
 
@@ -52,6 +51,14 @@ class Receiver:
     def has_fix(self, time_s: float) -> bool:
         recent = self.between(time_s - self.settings.longest_gap_s, time_s + _SAME_MOMENT_S)
         return bool(recent) and recent[-1].valid
+
+    def describe(self) -> str:
+        """How frames and fixes were matched, for the crew to check."""
+        words, day = f"{self.name}, {self._matched}", self.sentences.first_day
+        if not (day and self._start_s):
+            return words
+        start = datetime(day.year, day.month, day.day) + timedelta(seconds=self._start_s)
+        return f"{words} ({start:%Y-%m-%d %H:%M:%S} UTC)"
 
     def keep_up(self, time_s: float, stopped: Stopped) -> None:
         """Called with each frame."""
@@ -80,16 +87,19 @@ class GpsLog(Receiver):
             return
         self._start_s = self.sentences.first_s
         if start:
-            self._start_s, self.matched = self._seconds(start), "from the start time given"
+            self._start_s, self._matched = self._seconds(start), "from the start time given"
         elif source.taken_at:
-            self._start_s, self.matched = self._by_camera_clock(source.taken_at), "by the photos' times"
+            self._start_s, self._matched = (
+                self._by_camera_clock(source.taken_at),
+                "matched by the photos' times",
+            )
         else:
-            self.matched = "taking the first frame and the first sentence to be at one moment"
+            self._matched = "with its first sentence taken to be at the first frame"
         if not fixes[0].time_s - DAY_S / 4 <= self._start_s <= fixes[-1].time_s:
             raise self._mismatch()
         if isinstance(source, PhotoFolder) and not source.timed:
             source.spread_over(fixes[-1].time_s - self._start_s)
-            self.matched = "taking the frames, which have no times, to be spread evenly over the log"
+            self._matched = "with the frames, which have no times, spread evenly over it"
 
     def _seconds(self, moment: datetime) -> float:
         """A moment with no zone is in UTC. One in the year 1 has only a time of day."""
@@ -133,7 +143,7 @@ class GpsPort(Receiver):
 
     def __init__(self, port: str, settings: Gps, source: Source, note: Callable[[str], None]) -> None:
         super().__init__(port, settings)
-        self.matched = "by when they arrived" if source.live else "from the first sentence on"
+        self._matched = "live" if source.live else "with its first sentence at the first frame"
         self._source, self._note = source, note
         self._lags: deque[float] = deque(maxlen=100)
         self._heard_at = time.monotonic() + _FIRST_SENTENCE_S - settings.longest_gap_s

@@ -23,6 +23,7 @@ from db.survey_summary import Summary
 from field_module.survey.errors import SurveyError
 from station.core.arrays import Frame
 from station.core.console.output import write_rows
+from station.core.overlay import shrink
 
 SUMMARY, PLANTS, TRACK, SPRAY, SAMPLES = "survey.json", "plants.csv", "track.csv", "spray.csv", "samples"
 GEOJSON, GRID, REPORT, VIDEO = "plants.geojson", "prescription.csv", "report.pdf", "annotated.mkv"
@@ -43,6 +44,7 @@ LEAST_FREE_BYTES = 20 * 2**20
 """A survey stops with this much left, which is room for its maps and report."""
 
 _SAMPLES_A_CLASS = 6
+_SAMPLE_PX = 200
 _SYNC_S = 1.0
 
 
@@ -100,6 +102,7 @@ class Journal:
         kept = self._samples.setdefault(label, [])
         if self._chance.randrange(self._offered[label]) >= _SAMPLES_A_CLASS:
             return
+        picture = shrink(picture, min(1.0, _SAMPLE_PX / max(picture.shape)))
         with self._explained():
             if len(kept) == _SAMPLES_A_CLASS:
                 kept.pop(self._chance.randrange(_SAMPLES_A_CLASS)).unlink(missing_ok=True)

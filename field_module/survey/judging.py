@@ -13,11 +13,9 @@ from field_module.survey.settings import Unit
 from field_module.survey.tracking import Sighting, Track, Verdict
 from station.core.arrays import Floats
 from station.core.objects import Objects
-from station.core.overlay import shrink
 from station.core.scores import UNKNOWN
 
 _VIEWS = 2
-_PICTURE_PX = 200
 _SHEET_PX = 4_000_000
 IN_ROW = Verdict("crop row", "crop", np.empty(0), False)
 
@@ -67,9 +65,8 @@ class Judge:
             )
             # The model's labels count, as they may hold more than its probabilities. Those settle a draw.
             label = str(self._labels[-1 if votes[-1] > 0.5 else (votes[:-1] + probabilities).argmax()])
-            role, picture = self.roles[label], views[0].picture
-            picture = shrink(picture, min(1.0, _PICTURE_PX / max(picture.shape)))
-            verdicts.append(Verdict(label, role, probabilities, role in self._sprayed, picture))
+            role = self.roles[label]
+            verdicts.append(Verdict(label, role, probabilities, role in self._sprayed, views[0].picture))
         return verdicts
 
     def _classify(self, clips: Sequence[Clip], simulated: bool) -> list[Floats]:

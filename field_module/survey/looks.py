@@ -48,10 +48,11 @@ class Found:
         filled = np.flatnonzero(cells > 0)
         cell_objects = cells.ravel()[filled].astype(np.int64) - 1
 
-        owners = np.arange(len(objects))
-        if join and (reach := round(settings.join_cm / 100 / view.cell_m)):
+        clumps = np.arange(len(objects))
+        if reach := round(settings.join_cm / 100 / view.cell_m):
             spread = cv2.dilate((cells > 0).view(np.uint8), np.ones((reach + 1, reach + 1), np.uint8))
-            owners[cell_objects] = cv2.connectedComponents(spread)[1].ravel()[filled] + len(objects)
+            clumps[cell_objects] = cv2.connectedComponents(spread)[1].ravel()[filled] + len(objects)
+        owners = clumps if join else np.arange(len(objects))
         areas_m2 = objects.geometry["area"] * view.m_per_px**2
         # A speck that a larger neighbour has painted over has no cell, and is no plant.
         large = np.bincount(owners, areas_m2) >= settings.least_area_cm2 / 1e4
@@ -68,6 +69,10 @@ class Found:
         self.areas_m2 = np.bincount(owners[kept], areas_m2[kept], count)
         x, y = (np.bincount(owners[kept], (areas_m2 * objects.geometry[axis])[kept], count) for axis in "xy")
         self.places = view.place_of_pixel((x + 1j * y) / self.areas_m2)
+
+        clump_of = [clumps[members[0]] for members in self._members]
+        largest = {clump_of[index]: index for index in np.argsort(self.areas_m2).tolist()}
+        self.largest_beside: list[int] = [largest[clump] for clump in clump_of]
 
         cell_owners = owners[cell_objects]
         order = np.argsort(cell_owners, kind="stable")[np.count_nonzero(cell_owners < 0) :]

@@ -12,6 +12,7 @@ from field_module.survey.tracking import Track
 _SPEED_WINDOW_S = 0.1
 _SHORTEST_REST_S = 0.04  # A valve cannot close and open again in less.
 _SHORTEST_SHOT_S = 0.015
+_FORGET_M = 60.0
 
 OnSwitch = Callable[[float, int, bool, str, float], None]
 """Takes the time, the lane from 1, whether it opens, why, and how far along the pass the boom is."""
@@ -65,6 +66,10 @@ class Boom:
 
     def aim_at(self, tracks: Iterable[Track]) -> None:
         self._targets |= dict.fromkeys(tracks, False)
+        # A vehicle that has backed or turned this far away will not bring its boom over them.
+        at = self._way[-1][1].at if self._way else 0j
+        while self._targets and abs((oldest := next(iter(self._targets))).centre - at) > _FORGET_M:
+            self.unreached += not self._targets.pop(oldest)
 
     def replan(self, view: GroundView) -> Plan:
         time_s, pose = self._way[-1]

@@ -29,7 +29,7 @@ class LocalMap:
     """Metres `east + 1j * north` from an origin, and WGS 84 degrees `longitude + 1j * latitude`."""
 
     def __init__(self, origin: complex) -> None:
-        self._projection = Proj(proj="tmerc", lon_0=origin.real, lat_0=origin.imag, ellps="WGS84")
+        self._projection = Proj(proj="aeqd", lon_0=origin.real, lat_0=origin.imag, ellps="WGS84")
 
     def metres(self, degrees: Places) -> Places:
         east, north = self._projection(degrees.real, degrees.imag)

@@ -39,6 +39,11 @@ from station.core.errors import NotAPictureError, StationError
 _MOST_NOTES = 60
 
 
+def _as_text(words: str) -> str:
+    """A file's name may hold bytes that are no letters, which JSON cannot store."""
+    return words.encode(errors="backslashreplace").decode()
+
+
 @contextmanager
 def _small_work() -> Iterator[None]:
     """The libraries' own threads gain nothing on work this small, and spin on cores that ours need."""
@@ -78,6 +83,10 @@ class Survey:
     def run(self) -> Summary:
         """Raises only if the survey cannot begin, and has then written nothing."""
         roles = roles_of(self.model, self.unit)
+        if self.model.manifest.recipe == "leaf":
+            raise SurveyError(
+                "This is a leaf model, for single leaves. A survey needs a weed-type or potato one."
+            )
         self._check_spraying(roles)
         with self._stopping_on_signals(), _small_work(), ExitStack() as devices:
             source, receiver = self._open(devices)
@@ -93,6 +102,8 @@ class Survey:
             with status.shown():
                 if not (first := next(steps, None)):
                     self._close_valves()
+                    if self._stop.is_set():
+                        raise KeyboardInterrupt
                     raise self.failures[0] if self.failures else SurveyError(f"{source.name} gave no frame.")
                 journal = self._begin(first[0], source, receiver, roles)
                 surveyor = Surveyor(self.model, self.unit, receiver, journal)
@@ -102,7 +113,7 @@ class Survey:
         remark(self._note, surveyor, self.unit, source, receiver)
         summary = journal.summary
         summary.complete = not (self.failures or self.problems.count or self.interrupted)
-        summary.ended = " ".join(map(str, self.failures)) or self._ending()
+        summary.ended = _as_text(" ".join(map(str, self.failures))) or self._ending()
         with self._noting_failure():
             write_summary(self.folder, summary)
         return summary
@@ -171,13 +182,11 @@ class Survey:
             say(f"The survey that was in {self.folder} is now in {earlier}.")
         summary = Summary(
             key=uuid.uuid4().hex,
-            name=self.name or Path(source.name).resolve().name,
+            name=_as_text(self.name or Path(source.name).resolve().name),
             unit=self.unit.name or platform.node(),
             started_at=now(),
-            source=source.name,
-            gps=f"{receiver.name}, matched {receiver.matched}"
-            if receiver
-            else "EXIF tags" * source.geotagged,
+            source=_as_text(source.name),
+            gps=_as_text(receiver.describe()) if receiver else "EXIF tags" * source.geotagged,
             model=self.model.summary,
             model_sha256=self.model.manifest.sha256,
             roles=roles,
@@ -284,12 +293,12 @@ class Survey:
 
     def _note(self, text: str) -> None:
         say(text)
-        self._notes += [text] * (len(self._notes) < _MOST_NOTES)
+        self._notes += [_as_text(text)] * (len(self._notes) < _MOST_NOTES)
 
     def _on_problem(self, problem: Exception) -> None:
         self.problems(problem)
         if not isinstance(problem, NotAPictureError) and self.problems.count <= _MOST_NOTES // 2:
-            self._notes.append(f"Not used: {problem}")
+            self._notes.append(_as_text(f"Not used: {problem}"))
 
     def _on_skipped(self, shot: Shot) -> None:
         self._skipped += 1

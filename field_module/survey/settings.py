@@ -51,7 +51,7 @@ class Mounting(Table):
 
 class Plants(Table):
     least_area_cm2: NonNegativeFloat = 0.5
-    join_cm: float = Field(default=1.0, ge=0, le=50)
+    join_cm: float = Field(default=1.5, ge=0, le=50)
 
 
 class Rows(Table):

@@ -119,6 +119,8 @@ def remark(
             f"lost, or the log does not cover it. "
             f"{tally['without position']:,} of {plants:,} plants have no position."
         )
+    if abs(surveyor.way) > 1 and surveyor.way.imag < 0.7 * abs(surveyor.way):
+        note("The camera went mostly sideways or backwards, which sprays nothing. Check camera.leading_edge.")
     scale = median(surveyor.locator.scales) if len(surveyor.locator.scales) > 10 else 1.0
     if not 0.9 < scale < 1.1:
         height = f" A height_m of {scale * unit.camera.height_m:.2f} would fit." * (

@@ -37,6 +37,8 @@ class Surveyor:
         self.labels: Counter[str] = Counter()
         self.tally: Counter[str] = Counter()
         """What the survey's notes are made from."""
+        self.way = 0j
+        """How far the camera has gone in all, to the right and ahead."""
         self._looked: Stamp | None = None
         self._outlines: dict[Stamp, str] = {}
         self._last: Step | None = None
@@ -47,6 +49,8 @@ class Surveyor:
             self._end_piece()
             self.tracker = Tracker(max(10.0, 6 * seen.view.length_m))
             self.tally["pieces"] += 1
+        else:
+            self.way += self._last[1].from_ground(pose.at)
         self.boom.move(seen.shot.time_s, pose)
         self._last = seen, pose
         self.locator.advance(seen.shot, pose)
@@ -119,10 +123,14 @@ class Surveyor:
 
     def _close(self, tracks: Sequence[Track]) -> None:
         plants = [track for track in tracks if track.is_plant]
-        self._settle([track for track in plants if track.verdict is None])
+        hosts = {track: host for track in plants if (host := track.host) and host.is_plant and not host.host}
+        self._settle([track for track in (*plants, *hosts.values()) if track.verdict is None])
         for track in tracks:
             track.closed = True
+            track.beside.clear()
         for track in plants:
+            if track in hosts and _is_part(track, hosts[track]):
+                continue
             self.tally["in rows"] += bool(track.in_row)
             self.tally["rows lost"] += not track.rows_known
             if not track.in_row:
@@ -180,6 +188,15 @@ class Surveyor:
     def _write_switch(self, time_s: float, lane: int, opens: bool, why: str, along_m: float) -> None:
         valve = "open" if opens else "closed"
         self._journal.add(SPRAY, [[round(time_s, 4), lane, valve, round(along_m, 3), why]])
+
+
+def _is_part(track: Track, host: Track) -> bool:
+    """A leaf that came apart from its plant, and not a weed beside the crop."""
+    assert track.verdict and host.verdict
+    alike = (track.verdict.role == "crop") == (
+        host.verdict.role == "crop"
+    ) and track.verdict.spray <= host.verdict.spray
+    return alike and (track.verdict.label == host.verdict.label or track.area_m2 < host.area_m2 / 3)
 
 
 def _latitude_and_longitude(degrees: complex | None) -> tuple[float | str, float | str]:

@@ -7,7 +7,7 @@ of the segmenter. So a track counts how it appeared, and the majority decides wh
 from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from statistics import median
+from statistics import median, mode
 
 import numpy as np
 
@@ -53,6 +53,8 @@ class Track:
     """The looks in which it was a plant of its own; `joined`, part of a larger; `missed`, not there."""
     joined: int = 0
     missed: int = 0
+    beside: list["Track"] = field(default_factory=list)
+    """For each look in which it all but touched a larger plant, that plant."""
     in_row: bool = False
     rows_known: bool = True
     glance: Verdict | None = None
@@ -69,6 +71,12 @@ class Track:
         view = self.sightings[-1].look.view
         away_m = [abs(sighting.place - view.centre) for sighting in self.sightings]
         return away_m[-1] > min(away_m) + 0.15 * view.span_m and self.whole
+
+    @property
+    def host(self) -> "Track | None":
+        """The larger plant that it may be a part of."""
+        usual = 2 * len(self.beside) >= min(self.alone, _MOST_SIGHTINGS) and self.beside
+        return mode(self.beside) if usual else None
 
     def typical(self) -> list[Sighting]:
         """The whole sightings of about its usual size; failing those, the fullest."""
@@ -122,12 +130,7 @@ class Tracker:
     def update(self, found: Found) -> list[Track]:
         """Take in a look, and give the open tracks that are now well out of view."""
         view, pose = found.look.view, found.look.stamp.pose
-        self.tracks = [
-            track
-            for track in self.tracks
-            if not track.closed
-            or (track.is_plant and abs(track.shaped_at.along_m - pose.along_m) < self._memory_m)
-        ]
+        self.tracks = [track for track in self.tracks if not track.closed or self._remembers(track, pose)]
         corners = pose.from_ground(np.array([track.corners for track in self.tracks]).reshape(-1, 4))
         radii = abs(corners[:, 0] - corners[:, 2]) / 2
         outside_m = -view.depth(corners.mean(axis=1)) - radii
@@ -137,6 +140,12 @@ class Tracker:
         found.let_go_of_frame()
         self._recent.append(found)
         return [track for track in gone if not track.closed]
+
+    def _remembers(self, track: Track, pose: Pose) -> bool:
+        then = track.shaped_at
+        return (
+            track.is_plant and max(abs(then.along_m - pose.along_m), abs(then.at - pose.at)) < self._memory_m
+        )
 
     def _match(self, tracks: list[Track], corners: Array, found: Found) -> None:
         under = found.under(np.array([track.points for track in tracks]).reshape(-1, POINTS))
@@ -161,8 +170,11 @@ class Tracker:
         for track in lost:
             track.missed += shown[track] == 1 and not track.closed
 
+        owners: dict[int, Track] = {}
         for index, claimants in claims.items():
-            owner = max(claimants, key=lambda track: (track.closed, track.area_m2 * shown[track]))
+            owner = owners[index] = max(
+                claimants, key=lambda track: (track.closed, track.area_m2 * shown[track])
+            )
             for track in claimants:
                 if track is not owner and not track.closed:
                     # Leaves that entered one by one were never plants of their own.
@@ -170,7 +182,10 @@ class Tracker:
             self._see(owner, found, index, shown[owner])
         for index in range(len(found)):
             if index not in claims and not self._is_a_tip(found, index, tracks, corners):
-                self._start(found, index)
+                owners[index] = self._start(found, index)
+        for index, track in owners.items():
+            if (larger := owners.get(found.largest_beside[index], track)) is not track and not track.closed:
+                track.beside = [*track.beside[-_MOST_SIGHTINGS:], larger]
 
     @staticmethod
     def _displaced(lost: list[Track], found: Found, index: int) -> Track | None:
@@ -202,7 +217,7 @@ class Tracker:
         )
         return any(tracks[other].area_m2 > found.areas_m2[index] for other in np.flatnonzero(holds))
 
-    def _start(self, found: Found, index: int) -> None:
+    def _start(self, found: Found, index: int) -> Track:
         track = Track(found.points[index], found.corners[index], 0j, 0.0, False, found.look.stamp.pose)
         # Earlier looks that showed its ground had it as part of another plant, or missed it.
         for earlier in reversed(self._recent):
@@ -213,6 +228,7 @@ class Tracker:
             track.joined += bool(2 * np.count_nonzero(earlier.whole[under[under >= 0]]) > POINTS)
         self._see(track, found, index, 1.0)
         self.tracks.append(track)
+        return track
 
     @staticmethod
     def _see(track: Track, found: Found, index: int, shown: float) -> None:

@@ -103,7 +103,7 @@ class Pass:
     ) -> None:
         self.drive, self.unit, self.size_px, self.fps = drive, unit, size_px, fps
         self.plants: list[Planted] = []
-        self._soil = soil
+        self.soil = soil
         self._to_ground = homography(unit.camera, *size_px)
         self._times_s = np.arange(0, drive.seconds + 2, _STEP_S)
         speeds = np.array([drive.speed(time_s + _STEP_S / 2) for time_s in self._times_s])
@@ -128,12 +128,12 @@ class Pass:
     def frame(self, time_s: float) -> Frame:
         pose = self.pose(time_s)
         to_field = matrix_of(pose.turn, pose.at) @ self._to_ground
-        laps = pose.along_m * PX_PER_M // len(self._soil)
-        to_soil = np.array([[PX_PER_M, 0, 0], [0, -PX_PER_M, laps * len(self._soil)], [0, 0, 1]]) @ to_field
-        to_soil[:2] += np.outer((self._soil.shape[1] / 2, len(self._soil)), to_soil[2])
+        laps = pose.along_m * PX_PER_M // len(self.soil)
+        to_soil = np.array([[PX_PER_M, 0, 0], [0, -PX_PER_M, laps * len(self.soil)], [0, 0, 1]]) @ to_field
+        to_soil[:2] += np.outer((self.soil.shape[1] / 2, len(self.soil)), to_soil[2])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         frame = np.asarray(
-            cv2.warpPerspective(self._soil, to_soil, self.size_px, flags=flags, borderMode=cv2.BORDER_WRAP),
+            cv2.warpPerspective(self.soil, to_soil, self.size_px, flags=flags, borderMode=cv2.BORDER_WRAP),
             np.uint8,
         )
         to_frame, reach_m = (

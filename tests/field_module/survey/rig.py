@@ -37,7 +37,7 @@ class ByColour:
     core = SimpleNamespace(extras={})
 
     def __init__(self, simulated=False, roles=None):
-        self.manifest = SimpleNamespace(simulated=simulated, sha256="0" * 64)
+        self.manifest = SimpleNamespace(recipe="weed-type", simulated=simulated, sha256="0" * 64)
         self.roles = roles or {name: name for name in self.classes}
         self.classified = 0
 

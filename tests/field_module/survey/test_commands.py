@@ -1,0 +1,127 @@
+"""The commands as a crew runs them, with a trained model."""
+
+import csv
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from field_module.cli.app import main
+from field_module.survey.simulation import demo
+from field_module.survey.simulation.passes import Drive
+from field_module.survey.simulation.scoring import score_survey
+from station.camera.tables import save_toml
+from tests.field_module.survey.rig import RelayBoard, rows, wait_for
+from tests.field_module.survey.test_outputs import text_of
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """The demo, over a shorter pass: its folder, and the truth."""
+    folder, drive = tmp_path_factory.mktemp("demo"), Drive(4, stop_s=None)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:
+        patch.setattr(demo, "Drive", lambda: drive)
+        patch.setattr(sys, "argv", ["seedfield", "demo"])
+        patch.setenv("SEEDSTATION_HOME", str(folder))
+        main()
+    assert not stop.value.code
+    return folder / "field-demo", demo.drawn_pass(drive)
+
+
+@pytest.fixture
+def seedfield(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["seedfield", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return subprocess.CompletedProcess(sys.argv, stop.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+def survey_of(made, output, *more):
+    simulated = made[0] / "simulated"
+    return ["survey", simulated / "pass.avi", "--model", simulated / "demo.model", "-o", output, *more]
+
+
+def test_the_demo_finds_its_plants_says_it_is_simulated_and_stays_out_of_the_records(made):
+    folder, driven = made
+    score = score_survey(folder, driven)
+    assert (score.missed, score.doubled) == (0, 0)
+    assert [plant.label for plant in score.found] == [plant.cutout.label for plant in score.truth]
+    assert "SIMULATED" in text_of(folder / "report.pdf")
+    assert (folder / "prescription.shp").exists()
+    assert not (folder.parent / "records.sqlite").exists()
+
+
+def test_a_survey_needs_no_settings_and_is_then_listed_and_written_out(made, seedfield, tmp_path):
+    done = seedfield(
+        *survey_of(made, tmp_path / "out", "--gps", made[0] / "simulated/pass.nmea", "--name", "=北")
+    )
+    assert done.returncode == 0, done.stderr
+    assert all(part in done.stderr for part in ("frames/s", "GPS fix", "GB free", "Metres assume"))
+    assert len(rows(tmp_path / "out/plants.csv")) == len(made[1].plants)
+    assert "=[U+5317]" in text_of(tmp_path / "out/report.pdf")
+
+    assert "Brought in" in seedfield("surveys", "import", made[0]).stderr
+    listed = list(csv.DictReader(seedfield("surveys", "list").stdout.splitlines()))
+    assert [row["name"] for row in listed] == ["'=北", "Demo pass"]
+    assert json.loads(seedfield("surveys", "list", "--json").stdout)[1]["plants"] == len(made[1].plants)
+    assert seedfield("surveys", "export", "demo PASS", "-o", tmp_path / "again").returncode == 0
+    assert (tmp_path / "again/plants.csv").read_bytes() == (made[0] / "plants.csv").read_bytes()
+    assert seedfield("surveys", "import", tmp_path / "nowhere").returncode == 1
+
+
+def test_the_demo_model_is_refused_for_real_frames(made, seedfield, shared_data, tmp_path):
+    done = seedfield(
+        "survey", shared_data / "soy-frames/frame0220.jpg", *survey_of(made, tmp_path / "out")[2:]
+    )
+    assert done.returncode == 1
+    assert "refused for real video" in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("more", "status", "said"),
+    [
+        (["--gps", "nowhere.nmea"], 1, "no such GPS log or port"),
+        (["--settings", "nowhere.toml"], 1, "nowhere.toml cannot be read"),
+        (["--start", "09:30"], 2, "give one with --gps"),
+        (["--start", "03/04/2026"], 2, "write it as"),
+        (["--seconds", "0"], 2, "above 0"),
+    ],
+)
+def test_a_wrong_call_is_explained(made, seedfield, tmp_path, more, status, said):
+    done = seedfield(*survey_of(made, tmp_path / "out", *more))
+    assert (done.returncode, said in done.stderr) == (status, True)
+
+
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
+def test_a_kill_or_ctrl_c_while_spraying_closes_the_valves_and_keeps_the_plants(
+    made, seedfield, tmp_path, name
+):
+    # With the crop sprayed and a wide margin, valves stay open for the whole pass.
+    nozzles = demo.UNIT.nozzles.model_copy(update={"spray": ("crop",), "margin_m": 0.3, "frame_timeout_s": 1})
+    save_toml(tmp_path / "unit.toml", demo.UNIT.model_copy(update={"nozzles": nozzles}))
+    out = tmp_path / "out"
+    with RelayBoard() as board:
+        arguments = survey_of(made, out, "--settings", tmp_path / "unit.toml", "--relays", board.port)
+        script = "from field_module.cli.app import main; main()"
+        with subprocess.Popen([sys.executable, "-c", script, *arguments], stderr=subprocess.PIPE) as process:
+            try:
+                wait_for(lambda: board.open and rows(out / "plants.csv"), 60)
+            finally:
+                process.send_signal(getattr(signal, name))
+            wait_for(lambda: not board.open, 5)
+            assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == (130 if name == "SIGINT" else -9)
+    if name == "SIGKILL":
+        assert "is not finished" in seedfield("surveys", "import", out).stderr
+        assert seedfield("surveys", "finish", out).returncode == 0
+    assert "INCOMPLETE" in text_of(out / "report.pdf")
+    assert (
+        len(json.loads((out / "plants.geojson").read_text())["features"]) == len(rows(out / "plants.csv")) > 0
+    )
