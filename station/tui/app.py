@@ -104,9 +104,9 @@ class StationApp(App[None]):
             if error and self.screen not in (self._capture, self._pages["rig"]):
                 self.notify(str(error), severity="error", timeout=12, markup=False)
             elif self.connected and (
-                missed := [str(each) for each in self.station.rig.readbacks if not each.held]
+                missed := [each.setting for each in self.station.rig.readbacks if not each.held]
             ):
-                self.notify("\n".join(missed), title="Settings not taken", severity="warning", markup=False)
+                self.notify(f"The camera did not take {', '.join(missed)}. See F6.", severity="warning")
             if self.screen in (self._capture, self._pages["rig"]) and isinstance(self.screen, Page):
                 self.screen.reload()
             elif isinstance(self.screen, TeachPage) and not error:

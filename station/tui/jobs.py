@@ -34,12 +34,15 @@ def run_job(
         try:
             result = await asyncio.to_thread(job)
         except EXPECTED_ERRORS as error:
+            if not node.app.is_running:
+                return
             if failed:
                 failed(error)
             else:
                 node.app.notify(str(error), severity="error", timeout=12, markup=False)
         else:
-            if then:
+            # A job may end while the app is taking its screens down.
+            if then and node.app.is_running:
                 then(result)
 
     return node.run_worker(run, group=latest_of or "default", exclusive=bool(latest_of))

@@ -15,7 +15,8 @@ class LotCounts(SteadyText):
         rows = {
             "Trays": f"{lot.trays:,}",
             "Seeds": f"{lot.seeds:,} of about {lot.expected_seeds:,}",
-            "Flagged": f"{lot.flagged:,}",
+            # One figure for all, or a spot check would give itself away by not raising the count of flags.
+            "Suspects": f"{lot.flagged + lot.unreadable + lot.spot_checks:,}",
             "To review": f"{lot.waiting:,}",
             "Weedy": f"{lot.confirmed:,}" + ("" if allowed is None else f" ({allowed} allowed)"),
         }

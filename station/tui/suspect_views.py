@@ -44,7 +44,7 @@ def suspect_views(records: Records, lot: str, suspect: review.Suspect, typical_c
 
 
 def _sheet(crops: Sequence[Frame], width: int, height: int) -> Frame:
-    ground = crops[0][0, 0].tolist()
+    ground = np.median(crops[0][[0, -1]], axis=(0, 1)).tolist()
 
     def padded(picture: Frame, rows: int) -> Frame:
         spare_y, spare_x = rows - len(picture), width - picture.shape[1]

@@ -29,6 +29,7 @@ from station.tui.top_bar import TopBar
 from station.tui.view import View, tray_view
 
 _FIRST_SET = "known seeds"
+_MOST_GOOD_FLAGGED = 0.2
 
 
 class TeachPage(Page):
@@ -217,4 +218,6 @@ def _scores(model: Model) -> Group:
     for name, (share, (low, high)) in rows.items():
         table.add_row(name, Text.assemble((f"{share:.1%}", "bold"), (f" {100 * low:.0f}–{high:.0%}", "dim")))
     method = Text(f"By {model.manifest.held_out}, with 95% intervals.", "dim")
-    return Group(table, method, Text(model.summary))
+    too_many = flags is not None and flags.looked_at > _MOST_GOOD_FLAGGED
+    advice = [Text("! That is many good seeds to review. Add more trays.", "#ffb000")] * too_many
+    return Group(table, *advice, method, Text(model.summary))

@@ -17,6 +17,7 @@ from station.inspection.rig_optics import thumbnail
 _SEED_RGB, _SUSPECT_RGB, _GRID_RGB = (0, 190, 70), (255, 0, 70), (0, 110, 220)
 _VIEW_PX = 1024
 _MOST_OUTLINED = 60
+_FINER = 4
 
 
 @dataclass(frozen=True)
@@ -48,24 +49,32 @@ class View:
                 for line in (pixels[:, start : start + 1], pixels[start : start + 1]):
                     line[:] = 0.7 * line + 0.3 * np.array(_GRID_RGB)
                 texts += [(middle, 0, ascii_uppercase[index], False), (0, middle, str(index + 1), False)]
+        for marks, colour, strength in (
+            ([mark for mark in self.marks if not mark.label], _SEED_RGB, 0.4),
+            ([mark for mark in self.marks if mark.label], _SUSPECT_RGB, 1.0),
+        ):
+            ring = _rings(marks, width, height)
+            pixels[ring] = (1 - strength) * pixels[ring] + strength * np.array(colour)
         for mark in self.marks:
             left, top, across, down = np.multiply(mark.box, (width, height) * 2).tolist()
-            inside = np.zeros((height, width), np.uint8)
-            area = inside[round(top) :, round(left) :][: max(1, round(down)), : max(1, round(across))]
-            if area.size and mark.mask is not None:
-                area[:] = (
-                    cv2.resize(mark.mask.astype(np.float32), area.shape[::-1], interpolation=cv2.INTER_AREA)
-                    > 0.3
-                )
-            else:
-                area[:] = 1
-            ring = cv2.dilate(inside, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > inside
-            pixels[ring] = _SUSPECT_RGB if mark.label else 0.6 * pixels[ring] + 0.4 * np.array(_SEED_RGB)
             if mark.label:
                 above = round(top) - 3
                 x = min(max(0, round(left + (across - len(mark.label)) / 2)), width - len(mark.label))
                 texts.append((x, above if above >= 0 else round(top + down) + 2, mark.label, True))
         return pixels, texts
+
+
+def _rings(marks: Sequence[Mark], width: int, height: int) -> Bools:
+    """The pixels that border on the marks. A seed may be two pixels wide, so they are laid out finer."""
+    fine = np.zeros((_FINER * height, _FINER * width), np.uint8)
+    for mark in marks:
+        left, top, across, down = np.multiply(mark.box, fine.shape[::-1] * 2).round().astype(int).tolist()
+        area = fine[top : top + max(_FINER, down), left : left + max(_FINER, across)]
+        if area.size:
+            mask = np.ones((1, 1), np.uint8) if mark.mask is None else mark.mask.astype(np.uint8)
+            area |= np.asarray(cv2.resize(255 * mask, area.shape[::-1]), np.uint8)
+    inside = (cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA) > 60).view(np.uint8)
+    return np.asarray(cv2.dilate(inside, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > inside)
 
 
 def tray_view(frame: Frame, kernels: Kernels, labels: Sequence[str], graphics: bool) -> View:

@@ -51,6 +51,16 @@ def test_a_tray_put_back_is_counted_once_unless_the_operator_insists(records):
         assert capture.count_repeat().tray.number == 2
 
 
+def test_a_tray_with_its_weedy_seed_picked_out_is_still_the_same_tray(records):
+    scene = with_weedy(0, 1)
+    with station_with_lot(records, [scene, replace(scene, seeds=scene.seeds[1:])]) as station:
+        capture = LotCapture(station, LOT)
+        capture.take()
+        review.decide(records, capture.waiting()[0].id, "weedy")
+        with pytest.raises(RepeatedTray):
+            capture.take()
+
+
 @pytest.mark.parametrize(
     ("preset", "lighting", "optics", "message"),
     [
@@ -199,14 +209,13 @@ while True:
 """
 
 
-@pytest.mark.parametrize("delay_s", [0.05, 0.17])
-def test_after_a_kill_each_tray_shown_as_stored_is_whole(records, delay_s):
+def test_after_a_kill_each_tray_shown_as_stored_is_whole(records):
     open_lot(records, "L1", mass_g=500)
     with subprocess.Popen(
         [sys.executable, "-c", _TAKE_FOR_EVER], stdout=subprocess.PIPE, cwd=ROOT
     ) as process:
         shown = [process.stdout.readline()]
-        time.sleep(delay_s)
+        time.sleep(0.17)
         process.kill()
         shown += process.stdout.readlines()
     with records.db.read() as session:

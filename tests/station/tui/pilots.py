@@ -20,13 +20,20 @@ class Operator:
         self.bells += 1
 
     def screen_text(self):
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+        """What shows; of a dialog, not what shines through around it."""
+        screen = self.app.screen
+        area = next((dialog.region for dialog in screen.query(".dialog")), None)
+        if area is None and screen.is_modal:
+            return ""
+        area = screen.region if area is None else area
+        lines = screen._compositor.render_strips()[area.y : area.bottom]
+        return "\n".join(line.crop(area.x, area.right).text for line in lines)
 
-    async def until(self, condition, timeout_s=90):
+    async def until(self, condition, timeout_s=40):
         deadline = time.monotonic() + timeout_s
         while not condition():
             assert time.monotonic() < deadline, self.screen_text()
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(0.02)
 
     async def see(self, text):
         await self.until(lambda: text in " ".join(self.screen_text().split()))

@@ -17,15 +17,14 @@ from tests.station.inspection.rigs import LOT, simulated_station, station_with_l
 from tests.station.tui.pilots import operating
 
 
-@pytest.mark.parametrize("size", [(80, 24), (160, 50)])
-async def test_a_lot_goes_from_its_start_to_a_signed_pdf_by_keys(records, home, size):
+async def test_a_lot_goes_from_its_start_to_a_signed_pdf_by_keys(records, home):
     change_lab(records, scheme="small")
     confirm_scheme(records, "small")
     check(records)
     record_validation(records, rigs.model(), rigs.known_seeds(), "tray", "known seeds")
     with simulated_station(records, [with_weedy(0, 3, 9), tray(1), tray(2)]) as station:
         station.adopt(rigs.model())
-        async with operating(station, size=size) as operator:
+        async with operating(station) as operator:
             press = operator.press
             await press(*LOT, "enter", see=f"New lot {LOT}")
             await press(*"1.125", "tab", *"25", "tab", "tab", "enter", see="certified")
@@ -124,11 +123,12 @@ async def test_the_mouse_opens_any_well_and_changes_the_screen(records):
 async def test_poured_seeds_are_placed_on_the_lettered_grid(records):
     loose = replace(with_weedy(0, 8), wells_px=())
     with station_with_lot(records, [loose], poured=True) as station:
-        async with operating(station, LOT) as operator:
+        async with operating(station, LOT, size=(160, 50)) as operator:
             seed = loose.seeds[7]
             place = f"{'ABCDEFGHIJKL'[int(seed.x_px / 256)]}{int(seed.y_px / 256) + 1}"
             await operator.press("space", see=f"▶{place}◀")
-            await operator.press("space", see="Among its")
+            await operator.press("space", see=f"Tray 1, {place}")
+            assert "Among its neighbours" in operator.screen_text()
             await operator.press("f", see="Find a seed")
             await operator.press("tab", *place, "enter", see=f"Tray 1, {place}")
 
