@@ -23,12 +23,12 @@ Fields = Mapping[str, Any]
 
 _RATES = ("sensitivity", "specificity", "accuracy", "balanced_accuracy")
 _MOST_MATRIX_CLASSES = 20
-_CHART_HEIGHT = 150
+_CHART_HEIGHT = 122
 
 
 def write_comparison(path: Path, comparison: Fields) -> None:
     marks = ["SIMULATED: says nothing of real samples"] * comparison["simulated"]
-    document = Document("Comparison of classifiers", f"{date.today():%d %B %Y}".lstrip("0"), marks=marks)
+    document = Document("Comparison of classifiers", marks=marks)
     _summary(document, comparison)
     for table in comparison["tables"]:
         start = len(document.story)
@@ -70,6 +70,7 @@ def _summary(document: Document, comparison: Fields) -> None:
     document.facts(
         [
             ("Data", comparison["source"]),
+            ("Date", f"{date.today():%d %B %Y}".lstrip("0")),
             ("Classes", ", ".join(classes)),
             ("Method", comparison["method"]),
             (
@@ -135,7 +136,7 @@ def _part(rows: Sequence[Sequence[Cell]], widths: Sequence[float], *style: Any) 
         ("VALIGN", *everywhere, "MIDDLE"),
         ("RIGHTPADDING", *everywhere, 2),
     ]
-    return Table(rows, widths, style=[*tight, *plain, *style], hAlign="LEFT")
+    return Table([list(row) for row in rows], widths, style=[*tight, *plain, *style], hAlign="LEFT")
 
 
 def _matrix(document: Document, row: Fields, width: float) -> list[Flowable]:
@@ -166,7 +167,13 @@ def _matrix(document: Document, row: Fields, width: float) -> list[Flowable]:
 
 def _rocs(document: Document, false_alarms: Sequence[float], curves: Mapping[str, Fields]) -> list[Flowable]:
     width = document.width / 2 - 14
-    plot = Plot((width, _CHART_HEIGHT), "ROC: sensitivity, %", (0, 100), (0, 100), "false alarms, %")
+    plot = Plot(
+        (width, _CHART_HEIGHT),
+        "ROC curves and their areas",
+        (0, 100),
+        (0, 100),
+        "sensitivity against false alarms, %",
+    )
     plot.line([(0, 0), (100, 100)], RULE, 0.5)
     keys: list[Cell] = []
     for index, ((label, curve), colour) in enumerate(zip(curves.items(), cycle(SERIES))):
@@ -174,21 +181,28 @@ def _rocs(document: Document, false_alarms: Sequence[float], curves: Mapping[str
         points = zip([0, *false_alarms], [0, *curve["caught"]], strict=True)
         plot.line([(100 * x, 100 * y) for x, y in points], colour, dashed=dashed)
         sample = Drawing(14, 9, initialFontName=REGULAR)
-        sample.add(Line(0, 3, 13, 3, strokeColor=colour, strokeDashArray=[3, 2] if dashed else None))
+        sample.add(Line(0, 3, 13, 3, strokeColor=colour, strokeDashArray=[3, 2] if dashed else []))
         keys += [sample, document.paragraph(f"{label} {curve['area']:.3f}", "note")]
     keys += [""] * (-len(keys) % 4)
     rows = [keys[start : start + 4] for start in range(0, len(keys), 4)]
     legend = [_part(rows, [17, width / 2 - 17] * 2)] if rows else []
-    return [plot.drawing, *legend, document.paragraph("With the area under each curve", "note")]
+    return [plot.drawing, *legend]
 
 
 def _searches(document: Document, tables: Sequence[Fields]) -> None:
+    searched = [(table["title"], row) for table in tables for row in table["rows"] if row["rounds"]]
     charts: list[Cell] = []
-    for study, row in [(table["title"], row) for table in tables for row in table["rows"] if row["rounds"]]:
+    columns = 3 if len(searched) > 2 else 2
+    for study, row in searched:
         errors = [100 * error for error in row["rounds"]]
         ticks = round_ticks(1, len(errors), whole=True)
         plot = Plot(
-            (document.width / 3 - 10, 115), "Error, %", (0, len(errors) + 1), span(errors), "round", ticks
+            (document.width / columns - 10, 115),
+            "Error, %",
+            (0, len(errors) + 1),
+            span(errors),
+            "round",
+            ticks,
         )
         plot.dots(enumerate(errors, 1), MUTED)
         plot.line(enumerate(accumulate(errors, min), 1))
@@ -203,7 +217,7 @@ def _searches(document: Document, tables: Sequence[Fields]) -> None:
     if charts:
         document.heading("Bayesian searches")
         document.text(
-            "Each dot is a round's error in cross-validation, and the line is the least so far.", "note"
+            "A dot is a round's mean probability of a wrong class. The line is the least so far.", "note"
         )
-        document.story[-1].keepWithNext = True  # type: ignore[attr-defined]
-        document.side_by_side(charts, 3)
+        document.story[-1].keepWithNext = True
+        document.side_by_side(charts, columns)

@@ -22,7 +22,7 @@ from station.core.model_file import (
     write_model_file,
 )
 from station.core.recipes import TABLE, Recipe
-from station.core.runners import ONNX, RUNNERS, calibrated, open_graph, scaled
+from station.core.runners import ONNX, RUNNERS, calibrated, on_one_thread, open_graph, scaled
 from station.core.scores import UNKNOWN, WEEDY, class_key
 from station.core.unknown import strangeness
 
@@ -68,7 +68,7 @@ class Model:
         if self.manifest.runner == ONNX:
             return open_graph(self._parts[GRAPH])
         runner = {**RUNNERS, **self.recipe.runners}[self.manifest.runner]
-        return partial(runner, unpack_arrays("classifier", self._parts))
+        return partial(on_one_thread, runner, unpack_arrays("classifier", self._parts))
 
     def _try_out(self) -> None:
         typical = np.zeros((2, len(self.manifest.feature_names)))

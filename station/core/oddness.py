@@ -49,6 +49,13 @@ class LotShape:
         return float(np.quantile(self.fitted, 1 - share))
 
 
+def _robust_scale(table: Floats) -> tuple[Floats, Floats]:
+    centre = np.median(table, axis=0)
+    # The other terms serve a feature that is the same in most seeds, or in all.
+    spread = 1.4826 * np.median(np.abs(table - centre), axis=0) + 0.1 * table.std(axis=0)
+    return centre, spread + 1e-4 * np.abs(centre) + 1e-6
+
+
 def fit_lot(features: Floats, names: Sequence[str]) -> LotShape:
     """From the whole seeds of a lot, in any feature set."""
     if len(features) < LEAST_SEEDS:
@@ -57,11 +64,12 @@ def fit_lot(features: Floats, names: Sequence[str]) -> LotShape:
     columns = np.array(max(found, key=len) or range(len(names)))
     rows = np.asarray(features)[:: -(-len(features) // _MOST_FITTED)]
     table = rows[:, columns].astype(float)
-    centre = np.median(table, axis=0)
-    # The other terms serve a feature that is the same in most seeds, or in all.
-    spread = 1.4826 * np.median(np.abs(table - centre), axis=0) + 0.1 * table.std(axis=0)
-    spread += 1e-4 * np.abs(centre) + 1e-6
-    usual = ((table - centre) / spread).clip(-_REACH, _REACH)
+    centre, spread = _robust_scale(table)
+    ordinary = (np.abs(table - centre) < _REACH * spread).all(axis=1)
+    # Milder oddities stay in: they show how seeds of this lot go wrong, as by a stain, and so count for less.
+    table = table[ordinary] if ordinary.mean() > 0.5 else table
+    centre, spread = _robust_scale(table)
+    usual = (table - centre) / spread
     variances, axes = np.linalg.eigh(usual.T @ usual / len(usual))
     # A few seeds cannot show how the features vary together.
     projection = axes / np.sqrt(variances + _RIDGE + 2 * len(columns) / len(table)) / spread[:, None]

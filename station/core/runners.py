@@ -1,6 +1,7 @@
 """From a table of features to probabilities, with NumPy and ONNX Runtime alone."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -65,16 +66,29 @@ def open_graph(graph: bytes) -> Callable[[Floats], Floats]:
     return run
 
 
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def on_one_thread(runner: Runner, arrays: Arrays, table: Floats) -> Floats:
+    """After a product of matrices, BLAS's idle threads would spin on the cores that measuring needs."""
+    with _thread_pools().limit(limits=1):
+        return runner(arrays, table)
+
+
 def _in_blocks(work: Callable[[Floats], Floats], table: Floats, cells_a_row: int) -> Floats:
     step = max(1, _BLOCK_CELLS // cells_a_row)
     return np.concatenate([work(table[start : start + step]) for start in range(0, len(table), step)])
 
 
-def _squared_distances(rows: Array, known: Array) -> Any:
+def _squared_distances(rows: Array, known: Array, known_squared: Array) -> Any:
     squares = rows @ known.T
     squares *= -2
     squares += np.einsum("ij,ij->i", rows, rows)[:, None]
-    squares += np.einsum("ij,ij->i", known, known)
+    squares += known_squared
     return np.maximum(squares, 0, out=squares)
 
 
@@ -91,7 +105,7 @@ def run_svm(arrays: Arrays, table: Floats) -> Floats:
         if degree:
             kernel = (gamma * (rows @ vectors.T) + 1) ** degree
         else:
-            kernel = np.exp(-gamma * _squared_distances(rows, vectors))
+            kernel = np.exp(-gamma * _squared_distances(rows, vectors, arrays["squared_lengths"]))
         return np.asarray(kernel @ arrays["weights"] + arrays["intercepts"])
 
     return softmax(
@@ -107,7 +121,7 @@ def run_neighbours(arrays: Arrays, table: Floats) -> Floats:
 
     def votes(rows: Floats) -> Floats:
         if power in (0, 2):
-            distances = _squared_distances(rows, known)
+            distances = _squared_distances(rows, known, np.einsum("ij,ij->i", known, known))
         else:
             gaps = np.abs(rows.astype(np.float32)[:, None] - known.astype(np.float32))
             distances = gaps.sum(axis=2) if power == 1 else np.einsum("ijk,ijk,ijk->ij", gaps, gaps, gaps)

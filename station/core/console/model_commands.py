@@ -1,7 +1,7 @@
 """The bodies of `train`, `evaluate` and `compare`, for any recipe. `options` go to its `load_samples`."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -79,6 +79,7 @@ def _load(
     on_progress: "OnProgress",
     model: "Model | None" = None,
     label: str | None = None,
+    typed_weedy: bool = True,
     **options: Any,
 ) -> "Samples":
     from station.core.learning.folders import class_folders
@@ -94,14 +95,14 @@ def _load(
             recipe.feature_sets,
             label=label,
             weedy=weedy,
-            must_have_weedy=model is None,
+            must_have_weedy=typed_weedy,
             wanted=model.manifest.feature_names if model else None,
             on_problem=problems,
             on_note=say,
         )
     if model:
         model.require_pictures()
-    elif weedy:
+    if weedy and typed_weedy:
         require_names(data, class_folders(data), weedy)
     extras = model.extras if model else None
     return recipe.load_samples(
@@ -159,7 +160,7 @@ def evaluate(
     as_json: bool = False,
     *,
     tsw_g: float = USUAL_TSW_G,
-    more: Callable[["Model", "Scores"], dict[str, float]] | None = None,
+    more: Callable[["Model", "Scores"], Mapping[str, float]] | None = None,
     **options: Any,
 ) -> None:
     """`more` gives further shares to show, by name."""
@@ -170,7 +171,8 @@ def evaluate(
     about = model.manifest
     say(f"Model: {model.summary}")
     if about.weedy_from and not options.get("weedy"):
-        options["weedy"] = about.weedy_from
+        options |= {"weedy": about.weedy_from, "typed_weedy": False}
+        say(f"Taken as weedy, as in training: {', '.join(about.weedy_from)}.")
     if about.length_unit == "px":
         options.pop("mm_per_px", None)
     elif data.is_dir() and not options.get("mm_per_px"):
@@ -179,7 +181,7 @@ def evaluate(
         samples = _load(model.recipe, data, about.feature_set, problems, on_progress, model, **options)
     scores = score_model(model, samples)
     if seen := len(set(samples.picture_digests) & set(about.picture_digests)):
-        say(f"The model was fitted on {seen:,} of these pictures, so the scores flatter it.")
+        say(f"The model was fitted on {seen:,} of these files, so the scores flatter it.")
     shares = more(model, scores) if more else {}
     if as_json:
         fields = scores.model_dump(mode="json") | {
@@ -188,7 +190,7 @@ def evaluate(
             "looks_in_500_g": looks_in_500_g(scores.screening, tsw_g) if scores.screening else None,
             "model": model.summary,
             "simulated": about.simulated or samples.simulated,
-            "pictures_seen_in_training": seen,
+            "files_seen_in_training": seen,
         }
         print(json.dumps(fields, indent=2))
     else:

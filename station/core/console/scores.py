@@ -88,15 +88,15 @@ def print_comparison(comparison: "Comparison", per_class: bool = False) -> None:
         table = _table(
             f"{each.title} ({each.features} features)",
             "classifier",
-            "sensitivity",
-            "specificity",
+            "sens.",
+            "spec.",
             "accuracy",
             "balanced",
             "σ",
             "fit s",
         )
         for index, row in enumerate(each.rows):
-            variant = f" ({row.classifier})" if row.classifier not in ("", row.label) else ""
+            variant = "" if row.label.startswith(row.classifier) else f" ({row.classifier})"
             shares = [getattr(row.scores, name, None) for name in _RATES]
             cells = ["–" if share is None else f"{100 * share:.1f}" for share in shares]
             costs = [f"{100 * row.spread:.1f}", f"{row.seconds:.2f}"] if row.scores else []
@@ -107,9 +107,8 @@ def print_comparison(comparison: "Comparison", per_class: bool = False) -> None:
                 stdout.print(f"{each.title}: {row.label}")
                 print_scores(row.scores)
                 stdout.print()
-    stdout.print(
-        "Percentages. * is best in cross-validation, and σ the deviation of accuracy over its folds."
-    )
+    stdout.print("Sensitivity, specificity, accuracy and balanced accuracy are percentages.")
+    stdout.print("* is best in cross-validation, and σ the deviation of accuracy over its folds.")
     stdout.print(comparison.method)
     failures = {row.failure for each in comparison.tables for row in each.rows if row.failure}
     for failure in sorted(failures):

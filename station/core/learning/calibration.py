@@ -11,10 +11,11 @@ from station.core.runners import calibrated, softmax
 
 # Trees and neighbours say 0 where they mean "seldom". The floor that explains held-out samples best is kept.
 _FLOORS = (1e-9, 1e-4, 2e-2)
+_EVEN = 1.1
 
 
 def fit_calibration(
-    outputs: Floats, classes: Floats, codes: Ints, weights: Floats, groups: int
+    outputs: Floats, classes: Floats, codes: Ints, weights: Floats, most_offset: float
 ) -> dict[str, Array]:
     """One slope on the logarithms and an offset for each class, as `runners.calibrated` takes them.
 
@@ -26,7 +27,7 @@ def fit_calibration(
     targets = np.where(codes[:, None] == np.arange(count), 1 - doubt, doubt / (count - 1))
     weights = weights[:, None] / weights.sum()
 
-    def fitted(floor: float, most_offset: float = 30) -> tuple[float, dict[str, Array]]:
+    def fitted(floor: float) -> tuple[float, dict[str, Array]]:
         logs = np.log(outputs + floor)
         logs -= logs.mean(axis=1, keepdims=True)
         spread = logs.std() + 1e-6
@@ -45,20 +46,19 @@ def fit_calibration(
         slope, offsets = np.array(best.x[0] / spread), classes @ best.x[1:]
         return best.fun, {"floor": np.array(floor), "slope": slope, "offsets": offsets, "classes": classes}
 
-    with_offsets = min(map(fitted, _FLOORS), key=lambda trial: trial[0])
-    without = fitted(float(with_offsets[1]["floor"]), 0)
-    # Offsets mend a classifier that leans to the common class, but also chase the luck of a few photos.
-    # They must earn their place, with the groups as the count of independent samples.
-    return (with_offsets if without[0] - with_offsets[0] > (count - 1) / (2 * groups) else without)[1]
+    return min(map(fitted, _FLOORS), key=lambda trial: trial[0])[1]
 
 
 def calibrate(samples: Samples, outputs: Floats, rows: Bools | slice = slice(None)) -> dict[str, Array]:
     """The calibration of held-out outputs, in which the classes are equally likely beforehand."""
-    codes, weights = np.unique(samples.labels, return_inverse=True)[1][rows], samples.weights()[rows]
+    codes = np.unique(samples.labels, return_inverse=True)[1]
+    classes, counts = samples.kinds()[1], np.bincount(codes)
+    codes, weights = codes[rows], samples.weights()[rows]
+    # Offsets mend a lean towards the common class. With classes of one size they would only chase the luck
+    # of a few photos.
+    even = len(classes) == len(counts) and counts.max() <= _EVEN * counts.min()
     weights = weights / np.bincount(codes, weights)[codes]
-    return fit_calibration(
-        outputs[rows], samples.kinds()[1], codes, weights, len(np.unique(samples.groups[rows]))
-    )
+    return fit_calibration(outputs[rows], classes, codes, weights, 0 if even else 30)
 
 
 def cross_calibrated(samples: Samples, outputs: Floats, folds: Ints) -> Floats:

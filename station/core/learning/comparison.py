@@ -119,14 +119,13 @@ def compare(
 
     samples = studies[0].samples
     split = deal(samples, 3)[1]
-    classes, counts = np.unique(samples.labels, return_counts=True)
     return Comparison(
         source=samples.source,
         simulated=any(study.samples.simulated for study in studies),
-        samples=dict(zip(classes.tolist(), counts.tolist(), strict=True)),
+        samples=samples.counts(),
         method=(
             f"Each row was chosen by {_FOLDS}-fold cross-validation on two thirds of the groups, "
-            f"fitted on those, and scored on the other third ({set_aside(samples).sum():,} samples)."
+            f"fitted on those, and scored on the other third ({np.sum(set_aside(samples) & samples.counted):,} samples)."
             + f" This flatters {', '.join(split)}, whose samples are nearly all of one group."
             * bool(split)
         ),
@@ -206,8 +205,9 @@ def studies_by_group(samples: Samples, rows: Mapping[str, Sequence[str]]) -> lis
     groups = list(dict.fromkeys(column.group for column in samples.columns))
 
     def of_group(group: str) -> Study:
+        word = "grey" if (samples.feature_set, group) == ("mono", "colour") else group
         return Study(
-            f"{samples.feature_set}, {group}", samples.keep(lambda column: column.group == group), rows
+            f"{samples.feature_set}, {word}", samples.keep(lambda column: column.group == group), rows
         )
 
     return [

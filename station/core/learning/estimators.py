@@ -16,6 +16,13 @@ from station.core.runners import RUNNERS, Arrays, class_scores, softmax
 _GROUP_WEIGHT = 15
 _DISTURBANCE_WEIGHT = 8
 _MOST_FOR_WHOLE_KERNEL = 5000  # Samples whose kernel matrix, 200 MB, is worth computing at once.
+MOST_FOR_PAIRS = 50_000
+"""Samples for the classifiers that compare each with every other."""
+
+
+def _require_few_enough(table: Floats) -> None:
+    if len(table) > MOST_FOR_PAIRS:
+        raise ValueError(f"there are {len(table):,}, and its limit is {MOST_FOR_PAIRS:,}")
 
 
 class NamedArrays(NamedTuple):
@@ -125,6 +132,7 @@ class Svm(Estimator):
         groups: Array | None = None,
         disturbances: Floats | None = None,
     ) -> "Svm":
+        _require_few_enough(table)
         self.classes_ = np.unique(labels)
         self.projection_ = np.eye(table.shape[1])
         if self.whitening:
@@ -165,6 +173,7 @@ class Svm(Estimator):
         arrays = {
             "projection": self.projection_,
             "vectors": self.known_[used],
+            "squared_lengths": (self.known_[used] ** 2).sum(axis=1),
             "weights": weights[used],
             "intercepts": np.concatenate([machine.intercept_ for machine in self.machines_]),
             "sides": self.sides_,
@@ -203,6 +212,7 @@ class Neighbours(ArrayClassifier):
         self.count, self.power, self.decay = count, power, decay
 
     def fit(self, table: Floats, labels: Ints, sample_weight: Floats | None = None) -> "Neighbours":
+        _require_few_enough(table)
         self.classes_ = np.unique(labels)
         weights = np.ones(len(labels)) if sample_weight is None else sample_weight
         # With every sample among the neighbours, all answers would be the same.
@@ -242,7 +252,7 @@ class KernelBayes(ArrayClassifier):
             rows = labels == label
             widths = self.width * 1.06 * table[rows].std(axis=0) * rows.sum() ** -0.2
             for feature, (places, width) in enumerate(zip(cells[rows].T, widths, strict=True)):
-                bump = KERNELS[self.kernel](offsets / max(width, step))  # type: ignore[no-untyped-call]
+                bump = KERNELS[self.kernel](offsets / max(width, step))
                 counts = np.bincount(places, minlength=steps + 1) / rows.sum()
                 densities[feature, :, label] = np.convolve(bump / (bump.sum() * step), counts, "valid")
         # The floor keeps one unusual feature from ruling a class out.

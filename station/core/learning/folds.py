@@ -114,7 +114,7 @@ def fit(samples: Samples, classifier: Classifier, settings: Settings, rows: Bool
     except ValueError as error:
         raise FitError(
             f"The {classifier.family} classifier cannot be fitted to these samples: "
-            f"{str(error).split('. ')[0]}. Add samples to the smallest class, or choose another classifier."
+            f"{str(error).split('. ')[0]}. Choose another classifier, such as logistic."
         ) from error
     return Fitted(scaling, estimator, np.bincount(kinds, minlength=len(classes)) > 0)
 
@@ -145,7 +145,8 @@ def side_by_side(work: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -
     if len(jobs) == 1 or getattr(_worker, "busy", False):
         return (work(*job) for job in jobs)
     parallel = Parallel(-1, prefer="threads", return_as="generator")
-    return iter(parallel(delayed(_as_worker)(work, job) for job in jobs))
+    results: Iterator[Result] = parallel(delayed(_as_worker)(work, job) for job in jobs)
+    return results
 
 
 def _as_worker(work: Callable[..., Result], job: tuple[Any, ...]) -> Result:

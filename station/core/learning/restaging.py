@@ -40,7 +40,7 @@ def restaged(frame: Frame, kernels: Kernels, index: int, random: np.random.Gener
     share = cv2.warpAffine(cover, turn, (side, side))
     colour = random.choice(_GROUNDS)
     ground = np.full_like(turned, colour if frame.ndim == 3 else colour[0])
-    copy = np.asarray(cv2.blendLinear(turned, ground, share, 1 - share))
+    copy = np.asarray(cv2.blendLinear(turned, ground, share, 1 - share), np.uint8)
     if treatment == "blur":
         return np.asarray(cv2.GaussianBlur(copy, (0, 0), 0.6))
     if treatment == "jpeg":

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from station.core.arrays import Array, Floats, Ints
+from station.core.arrays import Array, Bools, Floats, Ints
 from station.core.errors import DataError
 from station.core.features.columns import Column
 from station.core.scores import CULTIVATED, UNKNOWN, WEEDY, class_key
@@ -30,7 +30,7 @@ class Samples:
     extras: Mapping[str, Array] = field(default_factory=dict)
     """What the recipe learnt besides, to be kept in the model file."""
     pictures: Array | None = None
-    """Which picture each sample is from."""
+    """Which picture each sample is from. With a negative number it is fitted, but never scored or counted."""
     votes: Floats | None = None
     """With these weights, the samples of a picture vote, and the picture is what is scored."""
     missed: Sequence[str] = ()
@@ -50,6 +50,13 @@ class Samples:
     @property
     def classes(self) -> list[str]:
         return sorted(set(self.labels.tolist()))
+
+    @property
+    def counted(self) -> Bools:
+        return np.ones(len(self), bool) if self.pictures is None else np.asarray(self.pictures >= 0)
+
+    def counts(self) -> dict[str, int]:
+        return {name: int(np.sum(self.counted & (self.labels == name))) for name in self.classes}
 
     def take(self, rows: Array) -> "Samples":
         """Some of the rows, with their part of each class's `missed`."""

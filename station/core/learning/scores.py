@@ -20,6 +20,9 @@ def ballots(
     known = np.ones(len(samples), bool) if known is None else known
     if samples.votes is None or samples.pictures is None:
         return samples.labels, probabilities, known
+    counted = samples.counted
+    if not counted.all():
+        return ballots(samples.take(counted), probabilities[counted], known[counted])
     _, first, picture = np.unique(samples.pictures, return_index=True, return_inverse=True)
     totals = np.zeros((len(first), probabilities.shape[1]))
     np.add.at(totals, picture, probabilities * (samples.votes * known)[:, None])

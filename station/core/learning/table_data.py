@@ -11,6 +11,7 @@ import numpy as np
 from station.core.arrays import Floats
 from station.core.errors import DataError
 from station.core.features.columns import Column, FeatureSet
+from station.core.learning.folders import picture_digest
 from station.core.learning.samples import Samples, name_classes, require_names
 from station.core.pictures import OnProblem
 from station.core.recipes import TABLE, TABLE_UNIT
@@ -83,6 +84,7 @@ def load_table(
         length_unit=unit,
         simulated=bool({"yes", "true", "1"} & set(marks)),
         weedy_from=tuple(weedy),
+        picture_digests=(picture_digest(path),),
         source=path.name,
         unfolded=np.array(names) if weedy else None,
     )

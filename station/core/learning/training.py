@@ -56,7 +56,6 @@ def train(
     """
     name, table = recipe.classifier_named(classifier, samples.feature_set), recipe.classifiers()
     require_learnable(samples)
-    classes, counts = np.unique(samples.labels, return_counts=True)
     folds, split = deal(samples)
     candidates = (
         {key: entry for key, entry in table.items() if entry.contends}
@@ -105,9 +104,9 @@ def train(
         settings=dict(choice.settings),
         runner=runner,
         inputs=tuple(np.array(samples.names)[fitted.scaling["columns"]].tolist()),
-        classes=tuple(classes.tolist()),
+        classes=tuple(samples.classes),
         sensitivity=sensitivity,
-        fitted_on=dict(zip(classes.tolist(), counts.tolist(), strict=True)),
+        fitted_on=samples.counts(),
         note=note,
         fitted_date=date.today(),
         scores=with_screening(

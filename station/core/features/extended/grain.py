@@ -3,7 +3,7 @@
 import numpy as np
 
 from station.core.arrays import Array
-from station.core.compiled import compiled
+from station.core.compiled import compiled, inner
 from station.core.features.extended.patch import BLUE, GREEN, RED
 
 SLOPES = (
@@ -43,12 +43,12 @@ def to_grey(patch: Array) -> Array:
     return grey
 
 
-@compiled
-def slope_features(plane: Array, inner: Array, out: Array) -> None:
+@inner
+def slope_features(plane: Array, inside: Array, out: Array) -> None:
     count = along = across = bend_along = bend_across = twist = np.float32(0)
     spots = spots_squared = spots_signed = ridges = ridges_squared = furrows = streaks = np.float32(0)
     for line in range(1, len(plane) - 1):
-        above, level, below, weights = plane[line - 1], plane[line], plane[line + 1], inner[line, 1:]
+        above, level, below, weights = plane[line - 1], plane[line], plane[line + 1], inside[line, 1:]
         for i in range(len(level) - 2):
             weight, twice = weights[i], level[i + 1] + level[i + 1]
             lengthwise = weight * (level[i] + level[i + 2] - twice)
@@ -80,11 +80,11 @@ def slope_features(plane: Array, inner: Array, out: Array) -> None:
 
 
 @compiled
-def pattern_features(plane: Array, inner: Array, out: Array) -> None:
+def pattern_features(plane: Array, inside: Array, out: Array) -> None:
     """The root of each pattern's share. A bit needs a quarter level, so that rounding makes no pattern."""
     counts, codes = np.zeros(257, np.int32), np.empty(plane.shape[1], np.uint32)
     for line in range(1, len(plane) - 1):
-        above, level, below, weights = plane[line - 1], plane[line], plane[line + 1], inner[line, 1:]
+        above, level, below, weights = plane[line - 1], plane[line], plane[line + 1], inside[line, 1:]
         for i in range(len(level) - 2):
             centre = level[i + 1] + np.float32(0.25)
             code = (above[i] > centre) | (above[i + 1] > centre) << 1 | (above[i + 2] > centre) << 2

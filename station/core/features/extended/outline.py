@@ -37,8 +37,11 @@ POSE = 10
 
 
 @compiled
-def _sections(along: Array, across: Array, start: float, step: float, count: int) -> Array:
-    """The least and greatest `across` of the outline where it crosses each of `count` evenly spaced lines."""
+def _sections(along: Array, across: Array, start: float, step: float, count: np.int64) -> Array:
+    """The least and greatest `across` of the outline where it crosses each of `count` evenly spaced lines.
+
+    A plain number for `count` would have Numba compile the function again for each value.
+    """
     sides = np.zeros((3, count))
     for i in range(len(along)):
         before, after = (along[i - 1] - start) / step, (along[i] - start) / step
@@ -89,7 +92,7 @@ def _measure_body(along: Array, across: Array, pose: Array, row: Array) -> None:
 
 
 @compiled
-def _mirror(places: Array, pose: Array, axis: int) -> None:
+def _mirror(places: Array, pose: Array, axis: np.int64) -> None:
     for i in range(len(places)):
         places[i] = -places[i]
     pose[2 + 2 * axis], pose[3 + 2 * axis] = -pose[2 + 2 * axis], -pose[3 + 2 * axis]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from station.core.arrays import Array
-from station.core.compiled import compiled
+from station.core.compiled import compiled, inner
 
 MOST_CELLS = 20_000
 _MOST_CELLS_A_SIDE = 512
@@ -22,35 +22,41 @@ def lay_patch(mask: Array, rows: Array, left: int, top: int, pose: Array) -> Arr
     # Whole fours, so that the patch halves twice.
     count_along, count_across = 4 * int(length / step / 4 + 1), 4 * int(width / step / 4 + 1)
     patch = np.zeros((4, count_across, count_along), np.float32)
-    height_px, width_px = mask.shape
+    sums = np.empty(count_along, np.uint64)
     start = (pose[6] + pose[7] - step * (count_along - 1)) / 2
-    step_x, step_y = np.float32(step * pose[2]), np.float32(step * pose[3])
-    one = np.float32(1)
     for line in range(count_across):
         across = (pose[8] + pose[9]) / 2 + step * (line - (count_across - 1) / 2)
-        # One is added so that cutting off the fraction rounds down.
-        first_x = np.float32(pose[0] + start * pose[2] + across * pose[4] + 1)
-        first_y = np.float32(pose[1] + start * pose[3] + across * pose[5] + 1)
-        for cell in range(count_along):
-            x, y = first_x + np.float32(cell) * step_x, first_y + np.float32(cell) * step_y
-            if not (0 <= x < width_px + 1 and 0 <= y < height_px + 1):
-                continue
-            column, row = np.int32(x), np.int32(y)
-            right, down = x - np.float32(column), y - np.float32(row)
-            red = green = blue = cover = np.float32(0)
-            for dy in range(2):
-                for dx in range(2):
-                    at_x, at_y = np.uint64(column + dx - 1), np.uint64(row + dy - 1)
-                    if at_x < np.uint64(width_px) and at_y < np.uint64(height_px) and mask[at_y, at_x]:
-                        share = (right if dx else one - right) * (down if dy else one - down)
-                        frame_y, frame_x = np.uint64(top) + at_y, np.uint64(3) * (np.uint64(left) + at_x)
-                        red += share * np.float32(rows[frame_y, frame_x])
-                        green += share * np.float32(rows[frame_y, frame_x + np.uint64(1)])
-                        blue += share * np.float32(rows[frame_y, frame_x + np.uint64(2)])
-                        cover += share
-            patch[RED, line, cell], patch[GREEN, line, cell] = red, green
-            patch[BLUE, line, cell], patch[COVER, line, cell] = blue, cover
+        x, y = pose[0] + start * pose[2] + across * pose[4], pose[1] + start * pose[3] + across * pose[5]
+        _sample_line(mask, rows[top:], 3 * left, x, y, step * pose[2], step * pose[3], sums)
+        for plane in range(4):
+            target, shift = patch[plane, line], np.uint64(16 * plane)
+            for cell in range(count_along):
+                target[cell] = np.float32(np.int32((sums[cell] >> shift) & np.uint64(0xFFFF))) / np.float32(
+                    256
+                )
     return patch
+
+
+@inner
+def _sample_line(
+    mask: Array, rows: Array, left: int, x: float, y: float, step_x: float, step_y: float, sums: Array
+) -> None:
+    """Bilinear samples to a sixteenth of a pixel. Each plane, times 256, has 16 bits of one integer."""
+    height, width = np.uint64(mask.shape[0]), np.uint64(mask.shape[1])
+    # Places are whole numbers of 2⁻²⁴ pixels.
+    fixed_x, fixed_y = int((x + 1 / 32) * 2**24), int((y + 1 / 32) * 2**24)
+    for cell in range(len(sums)):
+        at_x, at_y = fixed_x + cell * int(step_x * 2**24), fixed_y + cell * int(step_y * 2**24)
+        right, down, total = (at_x >> 20) & 15, (at_y >> 20) & 15, 0
+        for dy in range(2):
+            for dx in range(2):
+                column, row = np.uint64((at_x >> 24) + dx), np.uint64((at_y >> 24) + dy)
+                if column < width and row < height and mask[row, column]:
+                    red = np.uint64(left) + np.uint64(3) * column
+                    pixel = np.int64(rows[row, red]) | np.int64(rows[row, red + np.uint64(1)]) << 16
+                    pixel |= np.int64(rows[row, red + np.uint64(2)]) << 32 | 1 << 48
+                    total += pixel * ((right if dx else 16 - right) * (down if dy else 16 - down))
+        sums[cell] = total
 
 
 @compiled
@@ -68,10 +74,10 @@ def halved(patch: Array) -> Array:
 @compiled
 def inner_cells(cover: Array) -> Array:
     """1 where a cell and its eight neighbours are wholly on the object, else 0."""
-    inner, full = np.zeros(cover.shape, np.float32), np.float32(8.9)
+    inside, full = np.zeros(cover.shape, np.float32), np.float32(8.9)
     for line in range(1, len(cover) - 1):
-        above, level, below, target = cover[line - 1], cover[line], cover[line + 1], inner[line, 1:]
+        above, level, below, target = cover[line - 1], cover[line], cover[line + 1], inside[line, 1:]
         for i in range(len(level) - 2):
             total = above[i] + above[i + 1] + above[i + 2] + below[i] + below[i + 1] + below[i + 2]
             target[i] = np.float32(total + level[i] + level[i + 1] + level[i + 2] > full)
-    return inner
+    return inside

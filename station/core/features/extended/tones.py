@@ -39,7 +39,7 @@ _BINS = 512  # Of half a unit, from −128.
 
 
 @compiled
-def _root(plane: int, red: float, green: float, blue: float) -> float:
+def _root(plane: np.int64, red: float, green: float, blue: float) -> float:
     place = _TO_XYZ[plane, 0] * red + _TO_XYZ[plane, 1] * green + _TO_XYZ[plane, 2] * blue
     below = np.uint32(place)
     return _ROOTS[below] + (place - np.float32(below)) * (_ROOTS[below + np.uint32(1)] - _ROOTS[below])  # type: ignore[no-any-return]
