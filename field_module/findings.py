@@ -62,8 +62,8 @@ def _notes(model: Model, samples: "Samples") -> Iterator[str]:
         yield f"{name.replace('_', ' ').capitalize()}: {share:.1%}"
     if has_networks(model.extras):
         yield "The pixel networks saw every picture, which flatters these scores. `evaluate` on others."
-    if inputs := about.settings.get("inputs"):
-        yield f"Selected features: {', '.join(about.inputs[index] for index in inputs)}"
+    if isinstance(inputs := about.settings.get("inputs"), list):
+        yield f"Selected features: {', '.join(name for n, name in enumerate(about.inputs) if n in inputs)}"
     if "layers" in about.settings:
         yield "Network: " + ", ".join(
             f"{key} {value}" for key, value in about.settings.items() if key != "inputs"

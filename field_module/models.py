@@ -49,7 +49,7 @@ class FieldModel:
         return np.array([names.index(name, 1) for name in self.classes], np.uint8)
 
     def mask(self, frame: Frame, plants: Objects, probabilities: Array) -> Array:
-        """0 is the ground. Masks have no value for `unknown`, so such a plant has that of its likeliest class."""
+        """0 is the ground. Masks have no value for `unknown`, so each plant has its likeliest class's."""
         return paint(plants, self.mask_values[probabilities.argmax(axis=1)], frame.shape)
 
 

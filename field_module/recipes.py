@@ -108,8 +108,8 @@ def _is_colour(column: Column) -> bool:
 
 
 def _tells_species(column: Column) -> bool:
-    """The seeds' features add more noise than evidence here. Colour is left to change with the season."""
-    return column not in EXTENDED.columns and column.group != "colour"
+    """The seeds' features add more noise than evidence here."""
+    return column not in EXTENDED.columns
 
 
 # Plants of any size and shape may grow together, so only a colour that none had makes a thing unknown.
@@ -136,7 +136,7 @@ POTATO = _recipe(
 LEAVES = _recipe(
     "leaf",
     "leaves",
-    UnknownSpecies(share=0.01, margin=1.1, judges=_tells_species),
+    UnknownSpecies(share=0.01, judges=_tells_species),
     {
         "extended": Method(find_leaves, LEAF, "svm"),
         "paper": Method(find_deokar_leaves, POINTS_28, "ann-56"),

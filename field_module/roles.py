@@ -1,7 +1,7 @@
 """What a class is to a sprayer, told from its name."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -40,8 +40,8 @@ def roles_of(classes: Iterable[str]) -> dict[str, str]:
     return {name: role or (WEED if CROP in roles.values() else CROP) for name, role in roles.items()}
 
 
-def crop_scores(scores: "Scores") -> Mapping[str, float]:
-    """Shares for the sprayer's question, weed or crop. None unless the samples hold both."""
+def crop_scores(scores: "Scores") -> dict[str, float]:
+    """Shares for the sprayer's question, weed or crop. Empty unless the samples hold both."""
     is_crop = [role_of(name) == CROP for name in scores.classes]
     totals, answers = [0, 0], [[0, 0], [0, 0]]
     for crop, row, unanswered in zip(is_crop, scores.confusion_matrix, scores.unanswered, strict=True):

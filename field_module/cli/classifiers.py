@@ -11,6 +11,7 @@ import typer
 from field_module.roles import crop_scores
 from station.core.console import model_commands
 from station.core.console.model_commands import AsJson, ClassifierName, Label, Note, Output, Pdf, Tune
+from station.core.console.options import ModelFile, Paths
 
 if TYPE_CHECKING:
     from station.core.recipes import Recipe
@@ -24,16 +25,12 @@ class RecipeName(str, Enum):
     LEAF = "leaf"
 
 
-ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file that `train` wrote.")]
-Paths = Annotated[
-    list[Path], typer.Argument(metavar="PATH...", help="Pictures, or folders searched to any depth.")
-]
 Name = Annotated[RecipeName, typer.Argument(metavar="weed-type|potato|leaf", case_sensitive=False)]
 Data = Annotated[
     Path,
     typer.Argument(
         metavar="DATA",
-        help="A folder with a sub-folder for each class; or with images/, masks/ and classes.txt; or a table.",
+        help="A folder of class folders; or of images/, masks/ and classes.txt; or a table of features.",
     ),
 ]
 Features = Annotated[
@@ -156,6 +153,5 @@ def classify(
         )
     model = load_field_model(model_file)
     say(f"Model: {model.summary}")
-    wanted = ((pictures, findings.drawing), (masks, findings.mask))
-    drawings = {folder: partial(draw, model) for folder, draw in wanted if folder}
-    print_kernel_table(paths, findings.columns(model), partial(findings.examine, model), None, drawings)
+    drawings = {pictures: partial(findings.drawing, model), masks: partial(findings.mask, model)}
+    print_kernel_table(paths, findings.columns(model), partial(findings.examine, model), drawings)

@@ -8,6 +8,7 @@ import numpy as np
 
 from field_module.data.masks import MaskedPictures
 from field_module.segmentation.plants import paint, require_colour
+from field_module.segmentation.teaching import on_other_soil
 from station.core.arrays import Array, Floats, Frame
 from station.core.batch import OnProgress, map_pictures
 from station.core.errors import DataError
@@ -18,6 +19,7 @@ from station.core.objects import Objects
 from station.core.pictures import OnProblem, Picture
 
 LEAST_SCORED_PX = 200
+_LEAST_TAUGHT_PX = 60
 _LEAST_COVER = 0.5  # With less of it found, a plant is missed.
 _LEAST_VOTE = 0.03  # Of a plant. A neighbour that only grazes it is no sample of its class.
 _MOST_TEACHING_PIXELS = 40_000_000
@@ -29,6 +31,7 @@ class _Plant(NamedTuple):
     features: Floats
     """A row for each region that covers part of it; none if it was missed."""
     overlaps_px: Array
+    scored: bool
 
 
 def annotated_plants(mask: Array, least_px: int) -> Iterator[tuple[int, tuple[slice, slice], Array]]:
@@ -60,34 +63,53 @@ def teaching_pairs(data: MaskedPictures, on_progress: OnProgress) -> list[tuple[
     return [found for _, found in map_pictures(pair, paths, lambda _: None, on_progress)]
 
 
+def _covered_plants(
+    frame: Frame, mask: Array, objects: Objects, features: FeatureSet, least_px: int
+) -> list[_Plant]:
+    numbers, covers = paint(objects, np.arange(1, len(objects) + 1), mask.shape), []
+    for value, window, inside in annotated_plants(mask, least_px):
+        overlaps = np.bincount(numbers[window][inside], minlength=len(objects) + 1)[1:]
+        found = overlaps.sum() >= _LEAST_COVER * inside.sum()
+        voters = np.flatnonzero(found & (overlaps > _LEAST_VOTE * overlaps.max(initial=0)))
+        covers.append((value, voters, overlaps[voters], bool(inside.sum() >= LEAST_SCORED_PX)))
+    needed = np.unique(np.concatenate([np.empty(0, int), *(cover[1] for cover in covers)]))
+    table = features.table(frame, objects.take(needed))
+    return [
+        _Plant(value, table[needed.searchsorted(voters)], px, scored) for value, voters, px, scored in covers
+    ]
+
+
 def annotated_samples(
     data: MaskedPictures,
     find: Callable[[Frame], Objects],
     feature_set: tuple[str, FeatureSet],
+    teaching: bool,
     on_problem: OnProblem,
     on_progress: OnProgress,
 ) -> Samples:
-    """A sample for each region on each plant. A plant's regions vote by the area of it that they cover."""
+    """A sample for each region on each plant. A plant's regions vote by the area of it that they cover.
+
+    `teaching` adds samples that are never scored: smaller plants, and each plant again on other soil, because
+    the rim of any outline holds a little soil.
+    """
     name, features = feature_set
 
     def examine(picture: Picture) -> tuple[list[_Plant], bool, str]:
-        mask, objects = data.mask(picture), find(picture.frame)
-        numbers = paint(objects, np.arange(1, len(objects) + 1), mask.shape)
-        covers = []
-        for value, window, inside in annotated_plants(mask, LEAST_SCORED_PX):
-            overlaps = np.bincount(numbers[window][inside], minlength=len(objects) + 1)[1:]
-            found = overlaps.sum() >= _LEAST_COVER * inside.sum()
-            voters = np.flatnonzero(found & (overlaps > _LEAST_VOTE * overlaps.max(initial=0)))
-            covers.append((value, voters, overlaps[voters]))
-        needed = np.unique(np.concatenate([np.empty(0, int), *(voters for _, voters, _ in covers)]))
-        table = features.table(picture.frame, objects.take(needed))
-        plants = [_Plant(value, table[needed.searchsorted(voters)], px) for value, voters, px in covers]
-        return plants, picture.simulated, picture_digest(picture.path)
+        frame, mask, digest = picture.frame, data.mask(picture), picture_digest(picture.path)
+        plants = _covered_plants(
+            frame, mask, find(frame), features, _LEAST_TAUGHT_PX if teaching else LEAST_SCORED_PX
+        )
+        if teaching:
+            moved = on_other_soil(frame, mask, np.random.default_rng(int(digest, 16)))
+            again = _covered_plants(moved, mask, find(moved), features, LEAST_SCORED_PX)
+            plants += [plant._replace(scored=False) for plant in again]
+        return plants, picture.simulated, digest
 
     examined = dict(map_pictures(examine, list(data.masks), on_problem, on_progress))
     plants = [plant for found, _, _ in examined.values() for plant in found]
     counts = np.array([len(plant.features) for plant in plants], int)
-    if not counts.any():
+    scored, numbers = np.array([plant.scored for plant in plants], bool), np.arange(len(plants))
+    if not counts[scored].any():
         raise DataError(
             f"No annotated plant of {LEAST_SCORED_PX} pixels or more was found in {data.folder}. "
             "Check that the masks fit their pictures."
@@ -103,7 +125,7 @@ def annotated_samples(
         simulated=any(simulated for _, simulated, _ in examined.values()),
         picture_digests=tuple(digest for _, _, digest in examined.values()),
         source=data.folder.resolve().name,
-        pictures=np.arange(len(plants)).repeat(counts),
+        pictures=np.where(scored, numbers, -1 - numbers).repeat(counts),
         votes=np.concatenate([plant.overlaps_px for plant in plants], dtype=float),
-        missed=labels[counts == 0].tolist(),
+        missed=labels[scored & (counts == 0)].tolist(),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from station.core.arrays import Array, Floats, Frame, Ints
@@ -22,9 +23,9 @@ class KnownLeaf(NamedTuple):
 
 def thumbnail(frame: Frame, leaves: Objects, index: int) -> Frame:
     """The leaf on a white square."""
-    crop = np.atleast_3d(frame[leaves.window(index)])
-    crop = np.where(leaves.mask(index)[..., None], crop, np.full(3, 255, np.uint8))
-    small = shrink(crop, (THUMBNAIL_PX - 4) / max(crop.shape[:2]))
+    crop, mask = frame[leaves.window(index)], leaves.mask(index).view(np.uint8)
+    cutout = np.asarray(cv2.copyTo(crop, mask, np.full_like(crop, 255)), np.uint8)
+    small = np.atleast_3d(shrink(cutout, (THUMBNAIL_PX - 4) / max(mask.shape)))
     square = np.full((THUMBNAIL_PX, THUMBNAIL_PX, 3), 255, np.uint8)
     top, left = (THUMBNAIL_PX - np.array(small.shape[:2])) // 2
     square[top : top + small.shape[0], left : left + small.shape[1]] = small

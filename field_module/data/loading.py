@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,17 +14,19 @@ from field_module.data.known_leaves import KnownLeaf, pack_leaves, thumbnail
 from field_module.data.masks import MaskedPictures, has_masks
 from field_module.recipes import Method
 from field_module.segmentation.learnt import has_networks
+from field_module.segmentation.teaching import fit_networks, relit
 from station.core.arrays import Array, Frame
 from station.core.batch import OnProgress, no_progress, refuse
 from station.core.errors import DataError, PictureError
 from station.core.kernels import Kernels
 from station.core.learning.folders import measure_folder
 from station.core.learning.samples import Samples
+from station.core.objects import Objects
 from station.core.overlay import shrink
 from station.core.pictures import OnProblem, Picture
 
-# Of a photo's largest plant. Smaller ones weigh next to nothing in a fit, but would take most of its time.
-_LEAST_VOTER, _LEAST_SECOND_VOTER = 0.03, 0.2
+# Of a photo's largest plant. A photo is labelled for its main plants; the seedlings may be anything.
+_LEAST_TAUGHT = 0.3
 _SMALL_PHOTO_PIXELS = 300_000
 
 
@@ -37,32 +40,19 @@ def plant_samples(
     on_progress: OnProgress = no_progress,
 ) -> Samples:
     """With masks, each annotated plant is scored. With class folders, each photo is, its plants voting."""
-    learnt = dict(extras or {})
-    if has_masks(folder):
-        data = MaskedPictures(folder, on_problem)
-        if extras is None:
-            learnt["mask_classes"] = np.array(data.classes)
-            if method.ours and (pairs := teaching_pairs(data, on_progress)):
-                from field_module.segmentation.teaching import fit_networks
+    learnt, teaching = dict(extras or {}), extras is None and method.ours
 
-                learnt |= fit_networks(pairs, on_progress)
-        samples = annotated_samples(
-            data,
-            lambda frame: method.objects(frame, learnt),
-            (features, method.features),
-            on_problem,
-            on_progress,
-        )
-        return replace(samples, extras=learnt)
+    def find(frame: Frame) -> Objects:
+        return method.objects(frame, learnt)
 
-    def voters(view: Callable[[Frame], Frame], least_share: float, report: OnProblem) -> Samples:
+    def voters(view: Callable[[Frame], Frame], report: OnProblem) -> Samples:
         def plants(picture: Picture) -> Kernels:
             frame = view(picture.frame)
-            found = method.objects(frame, learnt)
+            found = find(frame)
             areas = found.geometry["area"]
-            return method.kernels(frame, found.take(areas >= least_share * areas.max(initial=0)))
+            return method.kernels(frame, found.take(areas >= teaching * _LEAST_TAUGHT * areas.max(initial=0)))
 
-        options = None if has_networks(learnt) else (method.find.__name__, view.__name__, least_share)
+        options = None if has_networks(learnt) else (method.find.__name__, view.__name__, teaching)
         return measure_folder(
             folder,
             plants,
@@ -73,32 +63,44 @@ def plant_samples(
             on_progress=on_progress,
         )
 
-    samples = voters(np.asarray, _LEAST_VOTER if extras is None else 0, on_problem)
-    if extras is None and method.ours:
+    if has_masks(folder):
+        data = MaskedPictures(folder, on_problem)
+        if extras is None:
+            learnt["mask_classes"] = np.array(data.classes)
+        if teaching and (pairs := teaching_pairs(data, on_progress)):
+            learnt |= fit_networks(pairs, on_progress)
+        samples = annotated_samples(
+            data, find, (features, method.features), teaching, on_problem, on_progress
+        )
+        return replace(samples, extras=learnt)
+    samples = voters(np.asarray, on_problem)
+    if teaching:
         with suppress(DataError):  # Plants of a few pixels may all vanish when seen from further away.
-            return _with_second_views(samples, voters(_rescaled, _LEAST_SECOND_VOTER, lambda _: None))
+            return _with_unscored(samples, voters(_rescaled, lambda _: None))
     return samples
 
 
 def _rescaled(frame: Frame) -> Frame:
-    """A small photo from two to three times as near, or a large one from as far. The photo itself sets which."""
-    zoom = 2 + int(frame[::16, ::16].sum()) % 11 / 10
+    """A small photo from two to three times as near, or a large one from as far, and in other light.
+
+    A model that saw only one scale takes near grass for broadleaf.
+    """
+    rng = np.random.default_rng(int(frame[::16, ::16].sum()))
+    zoom = rng.uniform(2, 3)
+    frame = relit(frame, rng) if frame.ndim == 3 else frame
     if frame.shape[0] * frame.shape[1] > _SMALL_PHOTO_PIXELS:
         return shrink(frame, 1 / zoom)
     return np.asarray(cv2.resize(frame, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC))
 
 
-def _with_second_views(first: Samples, second: Samples) -> Samples:
-    """A model that saw one scale takes near grass for broadleaf. The second view gets a third of the votes."""
-    assert first.pictures is not None and first.votes is not None
-    assert second.pictures is not None and second.votes is not None
-    totals, others = (np.bincount(s.pictures, s.votes, len(first.picture_digests)) for s in (first, second))  # type: ignore[arg-type]
-    second = replace(second, votes=second.votes * totals[second.pictures] / others[second.pictures] / 2)
-    second = second.take(totals[second.pictures] > 0)
-    joined = ("features", "labels", "groups", "pictures", "votes")
-    return replace(
-        first, **{name: np.concatenate((getattr(first, name), getattr(second, name))) for name in joined}
-    )
+def _with_unscored(scored: Samples, more: Samples) -> Samples:
+    assert more.pictures is not None
+    more = replace(more, pictures=-1 - more.pictures)
+    joined: dict[str, Any] = {
+        name: np.concatenate((getattr(scored, name), getattr(more, name)))
+        for name in ("features", "labels", "groups", "pictures", "votes")
+    }
+    return replace(scored, **joined)
 
 
 def leaf_samples(

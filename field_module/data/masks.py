@@ -78,16 +78,16 @@ class MaskedPictures:
             values = np.where(values == 255, 1, values)
         if not 0 <= values.min() <= values.max() < len(self.classes):
             raise PictureError(
-                f"its mask {path} has values from {values.min()} to {values.max()}, but classes.txt names only 0 "
-                f"to {len(self.classes) - 1}. Add the class, or correct the mask."
+                f"its mask {path} has values from {values.min()} to {values.max()}, but classes.txt "
+                f"names only 0 to {len(self.classes) - 1}. Add the class, or correct the mask."
             )
         return values.astype(np.uint8)
 
 
 def _wrong_size(path: Path, size: tuple[int, ...], wanted: tuple[int, ...]) -> PictureError:
     return PictureError(
-        f"its mask {path} is {size[0]} × {size[1]} pixels, but the picture's size is {wanted[0]} × {wanted[1]}. "
-        "Export the mask at the size of its picture."
+        f"its mask {path} is {size[0]} × {size[1]} pixels, but the picture's size is "
+        f"{wanted[0]} × {wanted[1]}. Export the mask at the size of its picture."
     )
 
 

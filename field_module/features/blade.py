@@ -37,10 +37,12 @@ def standard_blade(frame: Frame, leaves: Objects, index: int) -> tuple[Frame, Ob
     cutout = cv2.GaussianBlur(cutout, (5, 5), 0.8)
     cover = cutout[..., 3]
     whole = (cover > cover.max() // 2).view(np.uint8)
-    picture = np.asarray(cv2.cvtColor(cv2.cvtColor(cutout, cv2.COLOR_mRGBA2RGBA), cv2.COLOR_RGBA2RGB))
+    picture = np.asarray(
+        cv2.cvtColor(cv2.cvtColor(cutout, cv2.COLOR_mRGBA2RGBA), cv2.COLOR_RGBA2RGB), np.uint8
+    )
     blade, stalk_px = _without_stalk(whole)
     regions = regions_of_mask(blade, 1)
-    return picture, regions.take(regions.geometry["area"].argmax(keepdims=True)), stalk_px / _SIZE_PX
+    return picture, regions.take(regions.geometry["area"].argmax(0, keepdims=True)), stalk_px / _SIZE_PX
 
 
 def _without_stalk(whole: Array) -> tuple[Array, float]:
@@ -53,7 +55,7 @@ def _without_stalk(whole: Array) -> tuple[Array, float]:
     bulky[0] = False
     if count < 2 or not bulky.any():
         return whole, 0.0
-    thin = (~bulky[labels]).view(np.uint8)
+    thin = (~bulky[np.asarray(labels, np.int32)]).view(np.uint8)
     reach = cv2.distanceTransform(thin, cv2.DIST_L2, 5) * whole
     if reach.max() < _STALK_PX:
         return whole, float(reach.max())

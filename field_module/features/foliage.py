@@ -8,12 +8,12 @@ import numpy as np
 
 from field_module.segmentation.plants import halved
 from station.core.arrays import Array, Floats, Frame
-from station.core.compiled import compiled
+from station.core.compiled import compiled, on_all_cores
 from station.core.features.columns import Column, FeatureSet
 from station.core.objects import Objects
 
 _MOST_PIXELS = 256 * 256  # A larger box is reduced, which bounds the cost of a plant.
-_MARGIN = 6
+_MARGIN = 3
 _SCALES = (0.8, 1.6, 3.2)
 _PLANES = ("light", "over_red", "over_blue")
 _SURFACES = ("light", "over_red", "relief")
@@ -56,8 +56,13 @@ def foliage_features(frame: Frame, objects: Objects) -> Floats:
             (shape["width"] + 1) / (shape["length"] + 1),
         )
     )
-    for index, row in enumerate(table):
-        _describe(frame[objects.window(index)], objects.mask(index).view(np.uint8), row[5:])
+
+    def describe(first: int, stop: int) -> None:
+        for index in range(first, stop):
+            _describe(frame[objects.window(index)], objects.mask(index).view(np.uint8), table[index, 5:])
+
+    # A pixel costs several times here what it does in the station's loops.
+    on_all_cores(describe, 4 * np.minimum(objects.boxes[:, 2:].prod(axis=1), _MOST_PIXELS))
     return table
 
 
@@ -75,7 +80,11 @@ def _describe(crop: Frame, mask: Array, row: Floats) -> None:
     reliefs = row[1 + len(_BUILD) + len(_PLANES) * len(_TONE) :].reshape(len(_SCALES), len(_SURFACES), -1)
     for sigma, out in zip(_SCALES, reliefs, strict=True):
         _relief(
-            cv2.GaussianBlur(planes, (2 * round(2.5 * sigma) + 1,) * 2, sigma), inside, centre, sigma, out
+            cv2.GaussianBlur(planes, (2 * round(2 * sigma) + 1,) * 2, sigma, borderType=cv2.BORDER_CONSTANT),
+            inside,
+            centre,
+            sigma,
+            out,
         )
 
 
@@ -147,54 +156,56 @@ def _percentiles(values: Array) -> Array:
 def _relief(blurred: Array, inside: Array, centre: tuple[float, float], sigma: float, out: Array) -> None:
     """Slopes and curvatures of three surfaces. The third, light on a black ground, includes the outline."""
     height, width = inside.shape
-    surfaces = np.empty((3, height, width), np.float32)
+    pixels, weights = blurred.reshape(-1), inside.reshape(-1).astype(np.float32)
+    surfaces, offsets = np.empty((3, len(weights)), np.float32), np.empty((2, height, width), np.float32)
+    lights, greens, reliefs, light, cover = surfaces[0], surfaces[1], surfaces[2], 0.0, 0.0
+    for i in range(len(weights)):
+        share = np.float32(1) / (pixels[4 * i + 3] + np.float32(1e-6))
+        lights[i], greens[i], reliefs[i] = pixels[4 * i] * share, pixels[4 * i + 1] * share, pixels[4 * i]
+        light, cover = light + pixels[4 * i], cover + pixels[4 * i + 3]
     for y in range(height):
         for x in range(width):
-            pixel = blurred[y, x]
-            share = np.float32(1) / (pixel[3] + np.float32(1e-6))
-            surfaces[0, y, x], surfaces[1, y, x], surfaces[2, y, x] = (
-                pixel[0] * share,
-                pixel[1] * share,
-                pixel[0],
-            )
-    light = blurred[:, :, 0].sum() / blurred[:, :, 3].sum()
+            offsets[0, y, x], offsets[1, y, x] = x - centre[0], y - centre[1]
     for index in range(3):
-        _describe_surface(surfaces[index], inside, centre, sigma, 0.3 if index == 1 else light, out[index])
+        unit = 0.3 if index == 1 else light / cover
+        _describe_surface(surfaces[index], weights, offsets.reshape(2, -1), width, sigma, unit, out[index])
 
 
 @compiled
 def _describe_surface(
-    surface: Array, inside: Array, centre: tuple[float, float], sigma: float, unit: float, out: Array
+    surface: Array, weights: Array, offsets: Array, width: int, sigma: float, unit: float, out: Array
 ) -> None:
-    """`rays` is high when lines point at the centre, as in a rosette or a tuft."""
-    count = slopes = energy = cosines = sines = rays = agreement = 0.0
-    bends = bend_energy = ridges = furrows = domes = pits = 0.0
-    for y in range(_MARGIN, inside.shape[0] - _MARGIN):
-        above, row, below = surface[y - 1], surface[y], surface[y + 1]
-        for x in range(_MARGIN, inside.shape[1] - _MARGIN):
-            if not inside[y, x]:
-                continue
-            dx, dy = (row[x + 1] - row[x - 1]) / 2, (below[x] - above[x]) / 2
-            xx, yy = row[x + 1] + row[x - 1] - 2 * row[x], below[x] + above[x] - 2 * row[x]
-            xy = (below[x + 1] + above[x - 1] - below[x - 1] - above[x + 1]) / 4
-            square, cosine, sine = dx * dx + dy * dy, dx * dx - dy * dy, 2 * dx * dy
-            count, slopes, energy = count + 1, slopes + np.sqrt(square), energy + square
-            cosines, sines = cosines + cosine, sines + sine
-            from_x, from_y = x - centre[0], y - centre[1]
-            rays += (dx * from_y - dy * from_x) ** 2 / (from_x**2 + from_y**2 + 1)
-            # The change of slope along a level line, which a straight edge lacks.
-            agreement += abs(xx * dy * dy - 2 * xy * dx * dy + yy * dx * dx) / (square + 1e-9)
-            mean, skew = (xx + yy) / 2, np.sqrt(((xx - yy) / 2) ** 2 + xy * xy)
-            bend, both_ways = abs(mean) + skew, abs(mean) - skew
-            bends, bend_energy = bends + bend, bend_energy + bend * bend
-            if mean < 0:
-                ridges, domes = ridges + bend - abs(both_ways), domes + max(both_ways, 0)
-            else:
-                furrows, pits = furrows + bend - abs(both_ways), pits + max(both_ways, 0)
-    slopes, bends = slopes + 1e-4 * count, bends + 1e-4 * count
-    energy, bend_energy = energy + 1e-8 * count, bend_energy + 1e-8 * count
+    """`rays` is high when lines point at the centre, as in a rosette or a tuft.
+
+    The ground is weighted with 0, not skipped, so that the loop can use vector instructions.
+    """
+    f, first = np.float32, _MARGIN * width
+    count = slopes = energy = cosines = sines = rays = curls = f(0)
+    bends = bend_energy = ridges = furrows = domes = pits = f(0)
+    above, row, below = surface[first - width - 1 :], surface[first - 1 :], surface[first + width - 1 :]
+    inside, xs, ys = weights[first:], offsets[0, first:], offsets[1, first:]
+    for i in range(len(surface) - 2 * first):
+        half = inside[i] * f(0.5)
+        dx, dy = half * (row[i + 2] - row[i]), half * (below[i + 1] - above[i + 1])
+        xx = inside[i] * (row[i + 2] + row[i] - row[i + 1] - row[i + 1])
+        yy = inside[i] * (below[i + 1] + above[i + 1] - row[i + 1] - row[i + 1])
+        xy = half * f(0.5) * (below[i + 2] + above[i] - below[i] - above[i + 2])
+        square, turn = dx * dx + dy * dy, dx * ys[i] - dy * xs[i]
+        count, slopes, energy = count + inside[i], slopes + np.sqrt(square), energy + square
+        cosines, sines = cosines + (dx * dx - dy * dy), sines + f(2) * dx * dy
+        rays += turn * turn / (xs[i] * xs[i] + ys[i] * ys[i] + f(1))
+        # The change of slope along a level line, which a straight edge lacks.
+        curls += abs(xx * dy * dy - f(2) * xy * dx * dy + yy * dx * dx) / (square + f(1e-9))
+        mean, skew = f(0.5) * (xx + yy), np.sqrt(f(0.25) * (xx - yy) * (xx - yy) + xy * xy)
+        bend, both_ways, convex = abs(mean) + skew, abs(mean) - skew, f(1) if mean < f(0) else f(0)
+        line, blob = bend - abs(both_ways), f(0.5) * (both_ways + abs(both_ways))
+        bends, bend_energy = bends + bend, bend_energy + bend * bend
+        ridges, domes = ridges + convex * line, domes + convex * blob
+        furrows, pits = furrows + (f(1) - convex) * line, pits + (f(1) - convex) * blob
+    slopes, bends = slopes + f(1e-4) * count, bends + f(1e-4) * count
+    energy, bend_energy = energy + f(1e-8) * count, bend_energy + f(1e-8) * count
     out[0], out[1] = np.sqrt(sigma * slopes / count / unit), slopes**2 / energy / count
-    out[2], out[3], out[4] = np.hypot(cosines, sines) / energy, 1 - agreement / bends, rays / energy
+    out[2], out[3], out[4] = np.hypot(cosines, sines) / energy, 1 - curls / bends, rays / energy
     out[5], out[6] = np.sqrt(sigma**2 * bends / count / unit), bends**2 / bend_energy / count
     out[7], out[8], out[9], out[10] = ridges / bends, furrows / bends, domes / bends, pits / bends
 

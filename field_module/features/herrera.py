@@ -12,7 +12,7 @@ from station.core.segmentation.norm import ellipse_axes
 def hu_moments(objects: Objects) -> Floats:
     """The seven invariants of each mask, from Hu (1962), doi:10.1109/TIT.1962.1057692."""
     masks = (objects.mask(index).view(np.uint8) for index in range(len(objects)))
-    return np.array([cv2.HuMoments(cv2.moments(mask)) for mask in masks]).reshape(-1, 7)
+    return np.array([cv2.HuMoments(cv2.moments(mask)) for mask in masks], float).reshape(-1, 7)
 
 
 def _diameter_px(objects: Objects, index: int) -> float:

@@ -6,9 +6,9 @@ import numpy as np
 from field_module.features.herrera import hu_moments
 from station.core.arrays import Array, Floats, Frame
 from station.core.compiled import compiled, pixel_rows
-from station.core.features import texture
 from station.core.features.colour import COLOUR_COLUMNS, colour_features, pack_inside
 from station.core.features.columns import Column, FeatureSet
+from station.core.features.texture import cooccurrence_counts
 from station.core.geometry import mask_of
 from station.core.objects import Objects
 from station.core.segmentation.norm import ellipse_axes
@@ -131,7 +131,7 @@ def _grey_patterns(
     """Each plant's co-occurrence counts, and the plant on black, sampled onto a square."""
     for index in range(first, stop):
         mask, left, top = mask_of(boxes, starts, pixels, index), boxes[index, 0], boxes[index, 1]
-        counts[index] = texture.cooccurrence_counts(mask, grey, 1, left, top)[0]
+        counts[index] = cooccurrence_counts(mask, grey, 1, left, top)[0]
         step = max(mask.shape) / (2 * _SIDE)  # Four samples to a place.
         for row in range(int(mask.shape[0] / step)):
             for column in range(int(mask.shape[1] / step)):
@@ -161,8 +161,8 @@ def _hsi_and_yiq(
             lowest = red if red < green else green
             pale = (f(3) * (lowest if lowest < blue else blue) + f(1e-6)) / (red + green + blue + f(1e-6))
             phase = f(0.596) * red - f(0.274) * green - f(0.322) * blue
-            pales, pale_squares = pales + pale, pale_squares + pale * pale
-            phases, phase_squares = phases + phase, phase_squares + phase * phase
+            pales, pale_squares = pales + float(pale), pale_squares + float(pale * pale)
+            phases, phase_squares = phases + float(phase), phase_squares + float(phase * phase)
         out[0, index] = 120 + np.degrees(4 * hues / area)
         out[1, index] = np.sqrt(max(pale_squares / area - (pales / area) ** 2, 0.0))
         out[2, index] = np.sqrt(max(phase_squares / area - (phases / area) ** 2, 0.0)) / 255

@@ -43,7 +43,7 @@ def study_attributes(
     deviations = np.sqrt(np.maximum(members.T @ attributes**2 - means**2, 0.02**2))
     answers = class_supports({"means": means, "deviations": deviations}, attributes).argmax(axis=1)
     accuracies = members.mean(axis=1) @ (answers == codes[:, None])
-    # The paper weights an attribute by its error. What is meant is its competence: here, its lead over chance.
+    # The paper weights an attribute by its error, where its competence is meant: here, its lead over chance.
     competence = np.clip(accuracies - 1 / len(means), 0.005, None)
     chosen = np.sort(np.argsort(-competence, kind="stable")[:best])
     return {
@@ -69,7 +69,10 @@ class _DecisionMethod(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("There is only one class")
-        self.arrays_ = study_attributes(table, codes, sample_weight, self.best)
+        weights = np.ones(len(table)) if sample_weight is None else np.asarray(sample_weight, float)
+        if weights.shape != codes.shape or not np.bincount(codes, weights).all():
+            raise ValueError("Give one weight for each sample, and not zero for a whole class")
+        self.arrays_ = study_attributes(table, codes, weights, self.best)
         densities = self.arrays_["densities"]
         self.arrays_["lambda"] = np.array(solve_lambda(densities))
         self.arrays_["spreads"] = np.random.default_rng(0).uniform(0, _MOST_SPREAD, (len(densities), 2))
@@ -107,7 +110,7 @@ class _SvmOfTheBest(Svm):
     """The RBF SVM on the attributes that do best alone."""
 
     def fit(
-        self, table: Floats, labels: Ints, sample_weight: Floats | None = None, groups: Array | None = None
+        self, table: Floats, labels: Ints, sample_weight: Floats | None = None, *_: Any, **__: Any
     ) -> Any:
         chosen = study_attributes(table, labels, sample_weight, BEST_COUNT)["chosen"]
         super().fit(table[:, chosen], labels, sample_weight)

@@ -13,7 +13,7 @@ from station.core.runners import Arrays, Runner
 
 
 def _measures_from_the_top(supports: Floats, densities: Floats, lambda_: float) -> tuple[Floats, Floats]:
-    """The supports from the highest down, and the λ-measure of each leading set of attributes (equation 5)."""
+    """The supports from the highest down, and the λ-measure of each leading set (equation 5)."""
     order = np.argsort(-supports, axis=-1)
     if abs(lambda_) < 1e-9:
         measures = densities[order].cumsum(axis=-1)

@@ -1,4 +1,4 @@
-"""The neural networks of Sabzi et al. (2020), whose inputs and structure are searched, and of Deokar et al."""
+"""The networks of Sabzi et al. (2020), whose inputs and structure are searched, and of Deokar et al."""
 
 import copy
 from collections.abc import Sequence

@@ -136,7 +136,7 @@ def cultural(
 
 
 def particle_swarm(problem: Problem, rng: np.random.Generator) -> None:
-    """Each particle is drawn to its own best place and to the swarm's, with the usual constriction weights."""
+    """Each particle is drawn to its own best place and to the swarm's, with Clerc's constriction weights."""
     places = rng.uniform(0, problem.sizes, (_POPULATION // 2, len(problem.sizes)))
     speeds, bests, costs = np.zeros_like(places), places.copy(), np.full(len(places), np.inf)
     while True:

@@ -15,8 +15,10 @@ _LEAST_CLEAR_SHARE = 0.2
 _SQUARE = np.ones((5, 5), np.uint8)
 
 
-def least_plant_px(frame: Array) -> int:
-    return max(LEAST_PLANT_PX, round(_LEAST_PLANT_SHARE * frame.shape[0] * frame.shape[1]))
+def least_plant_px(frame: Array, factor: int = 1) -> int:
+    """In the pixels of a copy that is reduced by `factor`. There it is halved too, as thin parts are lost."""
+    area_px = max(LEAST_PLANT_PX, round(_LEAST_PLANT_SHARE * frame.shape[0] * frame.shape[1]))
+    return area_px if factor == 1 else max(4, area_px // (2 * factor**2))
 
 
 def find_green_plants(frame: Frame, quick: bool = False) -> Objects:
@@ -28,8 +30,9 @@ def find_green_plants(frame: Frame, quick: bool = False) -> Objects:
     require_colour(frame)
     small, factor = reduced(frame) if quick else (frame, 1)
     grades = np.empty(small.shape[:2], np.uint8)
-    _grade_green(pixel_rows(cv2.GaussianBlur(small, (3, 3), 0))[0], grades)
-    plants = plants_of_mask(grades, max(4, least_plant_px(frame) // factor**2))
+    # A reduced copy is smooth already, and more would wash out thin blades.
+    _grade_green(pixel_rows(small if factor > 1 else cv2.GaussianBlur(small, (3, 3), 0))[0], grades)
+    plants = plants_of_mask(grades, least_plant_px(frame, factor))
     clear = [np.mean(grades[plants.window(i)][plants.mask(i)] == _CLEAR) for i in range(len(plants))]
     return enlarged(plants.take(np.array(clear) >= _LEAST_CLEAR_SHARE), factor, frame.shape)
 

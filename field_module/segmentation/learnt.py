@@ -15,8 +15,7 @@ from station.core.objects import Objects
 GROUND, KINDS = "ground", "kinds"
 """The networks' names. Layer n of one is the array `NAME_n`: its weights, with the biases as a last row."""
 
-_PLANT_LOGIT = -0.3  # A missed weed costs more than a rim of soil.
-_SURE_LOGIT = 1.5  # Somewhere in each plant.
+_SURE_LOGIT = 2.0  # Somewhere in each plant.
 _SURE_KIND = 0.7
 _LEAST_SEED_CELLS = 4
 _BLOCK = 1024  # Samples at a time: they stay in the cache, and BLAS starts no threads for so few.
@@ -31,10 +30,10 @@ def find_learnt_plants(frame: Frame, networks: Mapping[str, Array], quick: bool 
     require_colour(frame)
     small, factor = reduced(frame) if quick else (frame, 1)
     logits = plant_logits(small, networks)
-    plant = (logits > _PLANT_LOGIT).view(np.uint8)
+    plant = (logits > 0).view(np.uint8)
     if f"{KINDS}_0" in networks:
         _part_kinds(small, plant, networks)
-    plants = plants_of_mask(plant, max(4, least_plant_px(frame) // factor**2))
+    plants = plants_of_mask(plant, least_plant_px(frame, factor))
     surest = [logits[plants.window(i)][plants.mask(i)].max() for i in range(len(plants))]
     return enlarged(plants.take(np.array(surest) > _SURE_LOGIT), factor, frame.shape)
 
@@ -47,7 +46,7 @@ def plant_logits(frame: Frame, networks: Mapping[str, Array]) -> Array:
 
 
 def plant_pixels(frame: Frame, networks: Mapping[str, Array]) -> Array:
-    return (plant_logits(frame, networks) > _PLANT_LOGIT).view(np.uint8)
+    return (plant_logits(frame, networks) > 0).view(np.uint8)
 
 
 def run_network(networks: Mapping[str, Array], name: str, inputs: Array) -> Array:
@@ -100,9 +99,9 @@ def _spread_kinds(kinds: Array, cells: Array, least_cells: int) -> None:
     for place in range(kinds.size):
         if free.ravel()[place]:
             queue[count], free.ravel()[place] = place, False
-            stop = _flood(queue, count, count + 1, kinds, free, np.bool_(True))
+            stop = _flood(queue, count, count + 1, kinds, free, True)
             if stop - count >= least_cells:
                 count = stop
             else:
                 flat[queue[count:stop]] = 0
-    _flood(queue, np.int64(0), count, kinds, cells & (kinds == 0), np.bool_(False))
+    _flood(queue, 0, count, kinds, cells & (kinds == 0), False)

@@ -19,7 +19,7 @@ _PAPER_LEVEL = 140  # No leaf is so light in all of its channels.
 def find_leaves(frame: Frame, quick: bool = False) -> Objects:
     """What stands out from the ground, as seeds do. Crumbs beside a leaf are left out."""
     small, factor = reduced(frame, _MOST_PIXELS)
-    small = _sheet_alone(small)
+    small = _sheet_alone(cv2.cvtColor(small, cv2.COLOR_GRAY2RGB) if small.ndim == 2 else small)  # type: ignore[arg-type]
     runs, _ = foreground_runs(small, survey_frame(small))
     return enlarged(_large(regions_of_runs(runs, _least_px(small))), factor, frame.shape)
 
@@ -28,14 +28,14 @@ def find_deokar_leaves(frame: Frame, quick: bool = False) -> Objects:
     """Deokar et al.: grey, then a threshold, on a white ground. They name none, so it is Otsu's."""
     grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) if frame.ndim == 3 else frame
     _, dark = cv2.threshold(grey, 0, 255, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
-    if dark.all() or cv2.mean(grey, ~dark)[0] - cv2.mean(grey, dark)[0] < _LEAST_CONTRAST:
+    if dark.all() or cv2.mean(grey, cv2.bitwise_not(dark))[0] - cv2.mean(grey, dark)[0] < _LEAST_CONTRAST:
         return Objects.from_masks([])
     return _large(regions_of_mask(dark, _least_px(frame)))
 
 
 def _sheet_alone(frame: Frame) -> Frame:
     """Paper in place of what lies round the paper: a dark table, or the black corners of a turned scan."""
-    pale = cv2.inRange(frame, (_PAPER_LEVEL,) * 3, (255,) * 3)
+    pale: Array = cv2.inRange(frame, (_PAPER_LEVEL,) * 3, (255,) * 3)
     if np.concatenate((pale[0], pale[-1], pale[:, 0], pale[:, -1])).mean() > 0.98 * 255:
         return frame
     outlines, _ = cv2.findContours(pale, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -45,6 +45,8 @@ def _sheet_alone(frame: Frame) -> Frame:
     sheet: Array = cv2.fillConvexPoly(np.zeros_like(pale), cv2.convexHull(np.concatenate(large)), (255,))
     sheet = cv2.erode(sheet, np.ones((7, 7), np.uint8))
     paper = np.array(cv2.mean(frame, sheet & pale)[:3], np.uint8)
+    if max(cv2.mean(frame, ~sheet)) > paper.max() / 2:  # Only the paper in shade.
+        return frame
     return np.where(sheet[..., None], frame, paper)
 
 

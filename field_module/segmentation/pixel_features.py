@@ -10,6 +10,9 @@ from station.core.compiled import compiled, pixel_rows
 CELL_PX = 4
 """The side of the cells whose kind is judged."""
 
+WIDE_GREEN = 6
+"""The plane of `ground_features` that holds green over red, blurred most."""
+
 _DARK = 30  # Added to the sum of the channels, so that the noise of deep shadow is no colour.
 _SQUARE = np.ones((5, 5), np.uint8)
 _SUMS = 16

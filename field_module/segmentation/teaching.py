@@ -8,17 +8,18 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 from field_module.segmentation.learnt import GROUND, KINDS, plant_pixels
-from field_module.segmentation.pixel_features import ground_features, kind_features
+from field_module.segmentation.pixel_features import WIDE_GREEN, ground_features, kind_features
 from field_module.segmentation.plants import halved
 from station.core.arrays import Array, Frame
 from station.core.batch import OnProgress, no_progress
 from station.core.errors import DataError
 from station.core.learning.folds import fitting
 
-_GROUND_SAMPLES, _KIND_SAMPLES = 400_000, 400_000
-_LEAST_PIXELS, _MOST_ROUNDS = 8_000_000, 20  # Few pictures are seen several times, varied.
-_LEAST_STEPS = 1500
+_GROUND_SAMPLES, _KIND_SAMPLES = 600_000, 400_000
+_LEAST_PIXELS, _MOST_ROUNDS = 8_000_000, 8  # Few pictures are seen several times, varied.
+_LEAST_SAMPLES, _LEAST_STEPS = 40_000, 1500
 _BATCH = 512
+_BARELY_GREEN = 0.015
 # Tape, flags, labels, straw, stakes, tyres and hoses.
 _CLUTTER = np.array(
     [
@@ -39,10 +40,10 @@ def fit_networks(pairs: Sequence[Annotated], on_progress: OnProgress = no_progre
     rounds = int(np.clip(_LEAST_PIXELS // pixels, 1, _MOST_ROUNDS))
 
     def gather(step: str, sample: _Sampler, views: Sequence[Annotated], count: int) -> tuple[Array, Array]:
-        parts = []
+        parts, count = [], min(count, max(pixels // 8, _LEAST_SAMPLES))
         for done, pair in enumerate(views):
             on_progress(step, done, len(views))
-            parts.append(sample(varied(*pair, rng), -(-count // len(views)), rng))
+            parts.append(sample(_varied(*pair, rng), -(-count // len(views)), rng))
         return np.concatenate([table for table, _ in parts]), np.concatenate([kinds for _, kinds in parts])
 
     table, answers = gather("Learning plant pixels", _ground_samples, [*pairs] * rounds, _GROUND_SAMPLES)
@@ -57,7 +58,9 @@ def fit_networks(pairs: Sequence[Annotated], on_progress: OnProgress = no_progre
 def _ground_samples(pair: Annotated, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
     frame, mask = _cluttered(*pair, rng)
     planes, plant = ground_features(frame), halved((mask > 0).astype(np.float32)).ravel() >= 0.5
-    chosen = _draw(1 + 3 * halved(_plant_weights(mask)).ravel(), count, rng)
+    # A missed weed costs more than a rim of soil, and it is the barely green plants that get missed.
+    urgency = np.where(planes[WIDE_GREEN] < _BARELY_GREEN, 9, 3)
+    chosen = _draw((1 + urgency * halved(_plant_weights(mask))).ravel(), count, rng)
     return planes.reshape(len(planes), -1)[:, chosen].T, plant[chosen]
 
 
@@ -74,19 +77,28 @@ def _kind_samples(
     return table[chosen], kinds[chosen]
 
 
-def varied(frame: Frame, mask: Array, rng: np.random.Generator) -> Annotated:
-    """The scene at another exposure and white balance, and now and then from twice as high."""
+def relit(frame: Frame, rng: np.random.Generator, exposures: tuple[float, float] = (0.7, 1.2)) -> Frame:
+    """The scene at another exposure and white balance."""
+    return np.asarray(
+        cv2.transform(frame, np.diag(rng.uniform(*exposures) * rng.normal(1, 0.015, 3))), np.uint8
+    )
+
+
+def on_other_soil(frame: Frame, mask: Array, rng: np.random.Generator) -> Frame:
+    """The plants on lighter or darker soil of another tint, and all in other light."""
+    return relit(np.where(mask[..., None] > 0, frame, relit(frame, rng, (0.4, 1.6))), rng)
+
+
+def _varied(frame: Frame, mask: Array, rng: np.random.Generator) -> Annotated:
+    """In other light, and now and then on other soil or from twice as high."""
     if rng.random() < 0.2 and min(mask.shape) >= 64:
         frame = halved(frame)
         mask = mask[::2, ::2][: frame.shape[0], : frame.shape[1]]
-    gains = rng.uniform(0.7, 1.2) * rng.normal(1, 0.015, 3)
-    return np.asarray(cv2.transform(frame, np.diag(gains))), mask
+    return on_other_soil(frame, mask, rng) if rng.random() < 0.3 else relit(frame, rng), mask
 
 
 def _cluttered(frame: Frame, mask: Array, rng: np.random.Generator) -> Annotated:
-    """With lighter or darker soil, and with things on it that are no plants."""
-    if rng.random() < 0.3:
-        frame = np.where(mask[..., None] > 0, frame, cv2.convertScaleAbs(frame, alpha=rng.uniform(0.4, 1.6)))
+    """Now and then, with things on it that are no plants."""
     if rng.random() < 0.3:
         frame, mask = frame.copy(), mask.copy()
         for colour in rng.choice(_CLUTTER, 2) * rng.uniform(0.7, 1.05) + rng.normal(0, 4, (2, 3)):
