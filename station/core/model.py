@@ -10,13 +10,16 @@ import numpy as np
 
 from station.core.arrays import Array, Bools, Floats
 from station.core.errors import ModelError, PictureError
+from station.core.home import station_home
 from station.core.kernels import Kernels
 from station.core.manifest import Manifest
 from station.core.model_file import (
     GRAPH,
+    SUFFIX,
     Parts,
     content_hash,
     damaged,
+    kept_model,
     read_model_file,
     unpack_arrays,
     write_model_file,
@@ -182,11 +185,13 @@ class Model:
 
 
 def load_model(path: str | Path, *recipes: Recipe) -> Model:
-    """Open a model of one of `recipes`, by default a seed model."""
+    """Open a model of one of `recipes`, by default a seed model. A kept model's bare name serves as its path."""
     if not recipes:
         from station.core.weedy_rice import WEEDY_RICE
 
         recipes = (WEEDY_RICE,)
+    if not Path(path).is_file() and not str(path).endswith(SUFFIX):
+        path = kept_model(station_home(), str(path)) or path
     manifest, parts = read_model_file(Path(path))
     recipe = next((recipe for recipe in recipes if recipe.name == manifest.recipe), None)
     if recipe is None:

@@ -20,11 +20,22 @@ from station.core.manifest import FORMAT_VERSION, Manifest
 Parts = Mapping[str, bytes]
 """The members of the zip, the manifest apart."""
 
+FOLDER, SUFFIX = "models", ".model"
 GRAPH = "classifier.onnx"
 MOST_BYTES = 512 * 2**20
 _MANIFEST = "manifest.json"
 _MOST_MANIFEST_BYTES = 32 * 2**20
 _ARRAY = re.compile(r"(scaling|classifier|calibration|unknown|extras)/(\w[\w./-]*)\.npy")
+
+
+def kept_models(home: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((home / FOLDER).glob(f"*{SUFFIX}"))}
+
+
+def kept_model(home: Path, name: str) -> Path | None:
+    """Case does not count, as it does not on Windows and macOS."""
+    wanted = name.removesuffix(SUFFIX).casefold()
+    return next((path for stem, path in kept_models(home).items() if stem.casefold() == wanted), None)
 
 
 def pack_arrays(folder: str, arrays: Mapping[str, Array]) -> dict[str, bytes]:

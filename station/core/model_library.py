@@ -7,26 +7,14 @@ from pathlib import Path
 from station.core.errors import ModelError
 from station.core.manifest import Manifest
 from station.core.model import Model, load_model
-from station.core.model_file import read_model_file
+from station.core.model_file import FOLDER, SUFFIX, kept_model, kept_models, read_model_file
 
-FOLDER = "models"
-_SUFFIX = ".model"
 _NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .+-]{0,78}\w)?", re.IGNORECASE)
-
-
-def _files(home: Path) -> dict[str, Path]:
-    return {path.stem: path for path in sorted((home / FOLDER).glob(f"*{_SUFFIX}"))}
-
-
-def _kept(home: Path, name: str) -> Path | None:
-    """Case does not count, as it does not on Windows and macOS."""
-    wanted = name.removesuffix(_SUFFIX).casefold()
-    return next((path for stem, path in _files(home).items() if stem.casefold() == wanted), None)
 
 
 def list_models(home: Path, on_problem: Callable[[Exception], None]) -> dict[str, Manifest]:
     found = {}
-    for name, path in _files(home).items():
+    for name, path in kept_models(home).items():
         try:
             found[name] = read_model_file(path)[0]
         except ModelError as error:
@@ -38,9 +26,13 @@ def find_model(home: Path, name: str | Path) -> Path:
     """A model file's own path, or else that of the kept model of this name."""
     if Path(name).is_file():
         return Path(name)
-    if path := _kept(home, str(name)):
+    if path := kept_model(home, str(name)):
         return path
-    kept = f"The station has: {', '.join(_files(home))}." if _files(home) else "The station keeps none yet."
+    kept = (
+        f"The station has: {', '.join(kept_models(home))}."
+        if kept_models(home)
+        else "The station keeps none yet."
+    )
     raise ModelError(f"{name} is neither a model file nor the name of a kept model. {kept}")
 
 
@@ -60,12 +52,12 @@ def _save_new(model: Model, path: Path, remedy: str) -> None:
 def import_model(home: Path, file: Path, name: str | None = None) -> tuple[Path, Model]:
     """Check that the file is a sound seed model, and keep a copy."""
     model = load_model(file)
-    name = file.stem if name is None else name.strip().removesuffix(_SUFFIX)
+    name = file.stem if name is None else name.strip().removesuffix(SUFFIX)
     if not _NAME.fullmatch(name):
         raise ModelError(
             f"{name!r} cannot name a model. Give a --name of letters, digits, spaces and hyphens."
         )
-    path = _kept(home, name) or home / FOLDER / f"{name}{_SUFFIX}"
+    path = kept_model(home, name) or home / FOLDER / f"{name}{SUFFIX}"
     _save_new(model, path, "Give another --name.")
     return path, model
 

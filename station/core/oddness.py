@@ -18,15 +18,25 @@ _REACH = (
 )
 _RIDGE = 0.1
 
-# Among hundreds of features every seed is odd in some way. These few tell kinds of seed apart. The first list
-# serves the extended features, and the second the paper's.
-_TELLING = tuple(
-    re.compile(rf"({names})(_px2?|_mm2?)?")
-    for names in (
-        r"area|body_\w+|awn_heavy|tip_\w+_bend_1|tip_heavy_width_[24]|lab_._p50|lab_a_tip_\w+|grey_slope_\w+_r1",
-        r"area|feret_max|axis_minor|aspect_ratio|(red|green|blue|saturation|grey)_mean",
-    )
+# Among hundreds of features every seed is odd in some way. These few tell kinds of seed apart: first of the
+# extended features, then of the paper's. Each has a deviation below which a difference means nothing, however
+# uniform the lot. For the sizes, that is `_LEAST_SHARE` of the usual one.
+_TELLING = (
+    {
+        r"area_\w+|body_\w+": 0.0,
+        r"awn_heavy_px": 1.0,
+        r"awn_heavy_mm": 0.05,
+        r"tip_\w+_bend_1|tip_heavy_width_[24]": 0.02,
+        r"lab_._p50|lab_a_tip_\w+": 0.5,
+        r"grey_slope_\w+_r1": 0.08,
+    },
+    {
+        r"area_\w+|feret_max_\w+|axis_minor_\w+|aspect_ratio": 0.0,
+        r"(red|green|blue)_mean": 1.0,
+        r"(saturation|grey)_mean": 0.005,
+    },
 )
+_LEAST_SHARE = 0.005
 
 
 @dataclass(frozen=True)
@@ -49,26 +59,39 @@ class LotShape:
         return float(np.quantile(self.fitted, 1 - share))
 
 
-def _robust_scale(table: Floats) -> tuple[Floats, Floats]:
+def _telling_columns(names: Sequence[str]) -> dict[int, float]:
+    """Each with its least deviation. All the columns, if none is known."""
+    found = [
+        {
+            index: least
+            for pattern, least in telling.items()
+            for index, name in enumerate(names)
+            if re.fullmatch(pattern, name)
+        }
+        for telling in _TELLING
+    ]
+    return max(found, key=len) or dict.fromkeys(range(len(names)), 0.0)
+
+
+def _robust_scale(table: Floats, least: Floats) -> tuple[Floats, Floats]:
     centre = np.median(table, axis=0)
-    # The other terms serve a feature that is the same in most seeds, or in all.
     spread = 1.4826 * np.median(np.abs(table - centre), axis=0) + 0.1 * table.std(axis=0)
-    return centre, spread + 1e-4 * np.abs(centre) + 1e-6
+    return centre, np.maximum(spread, least + _LEAST_SHARE * np.abs(centre) + 1e-9)
 
 
 def fit_lot(features: Floats, names: Sequence[str]) -> LotShape:
     """From the whole seeds of a lot, in any feature set."""
     if len(features) < LEAST_SEEDS:
         raise DataError(f"A lot needs {LEAST_SEEDS} whole seeds before any can be called odd. Screen more.")
-    found = ([index for index, name in enumerate(names) if telling.fullmatch(name)] for telling in _TELLING)
-    columns = np.array(max(found, key=len) or range(len(names)))
+    telling = _telling_columns(names)
+    columns, least = np.array(list(telling)), np.array(list(telling.values()))
     rows = np.asarray(features)[:: -(-len(features) // _MOST_FITTED)]
     table = rows[:, columns].astype(float)
-    centre, spread = _robust_scale(table)
+    centre, spread = _robust_scale(table, least)
     ordinary = (np.abs(table - centre) < _REACH * spread).all(axis=1)
     # Milder oddities stay in: they show how seeds of this lot go wrong, as by a stain, and so count for less.
     table = table[ordinary] if ordinary.mean() > 0.5 else table
-    centre, spread = _robust_scale(table)
+    centre, spread = _robust_scale(table, least)
     usual = (table - centre) / spread
     variances, axes = np.linalg.eigh(usual.T @ usual / len(usual))
     # A few seeds cannot show how the features vary together.

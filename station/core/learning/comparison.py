@@ -125,7 +125,8 @@ def compare(
         samples=samples.counts(),
         method=(
             f"Each row was chosen by {_FOLDS}-fold cross-validation on two thirds of the groups, "
-            f"fitted on those, and scored on the other third ({np.sum(set_aside(samples) & samples.counted):,} samples)."
+            f"fitted on those, and scored on the other third "
+            f"({np.sum(set_aside(samples) & samples.counted):,} samples)."
             + f" This flatters {', '.join(split)}, whose samples are nearly all of one group."
             * bool(split)
         ),

@@ -217,6 +217,7 @@ def test_a_model_goes_from_one_lab_to_another_with_its_card(seedstation, model, 
     ):
         assert words in card
     assert str(tmp_path) not in card
+    assert sha256[:12] in seedstation("classify", "n", tmp_path / "known").stderr
     assert [row["sha256"] for row in csv.DictReader(io.StringIO(seedstation("models").stdout))] == [
         sha256[:12]
     ]

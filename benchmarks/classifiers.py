@@ -1,0 +1,52 @@
+"""Accuracy and training time of the seed models, fitted on paddy/train and scored on paddy/test."""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks._lots import run_command, show
+from benchmarks._yardstick import DATA, OFF_TYPES
+from station.core import load_model
+from station.core.learning.dataset import load_samples
+from station.core.learning.scores import score_model
+
+BEST = ("--features", "extended", "--classifier", "best")
+WEEDY = ("--weedy", ",".join(OFF_TYPES))
+RUNS = [
+    ("Plain train, nine varieties", (), "76%", "20 s"),
+    ("Plain train, off-types", WEEDY, "", "20 s"),
+    ("Extended and best, nine varieties", BEST, "90%", "300 s"),
+    ("Extended and best, off-types", BEST + WEEDY, "92%", "300 s"),
+]
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "m.model")
+        # Compiles the loops if this is the first use, which is no part of training.
+        run_command(
+            Path(folder), "measure", next(DATA.glob("paddy/train/*/*/*.png")), "--features", "extended"
+        )
+        for number, (what, options, accuracy, time) in enumerate(RUNS):
+            home = Path(folder, f"no cache {number}")
+            seconds, _ = run_command(home, "train", DATA / "paddy/train", "-o", path, *options)
+            model = load_model(path)
+            test = load_samples(
+                DATA / "paddy/test",
+                features=model.manifest.feature_set,
+                weedy=model.manifest.weedy_from,
+                restage=False,
+            )
+            scores = score_model(model, test)
+            show(f"{what}: {model.manifest.classifier}", f"{scores.balanced_accuracy:.1%}", accuracy)
+            show("  training, with no cached features", f"{seconds:.0f} s", time)
+            if scores.screening:
+                show("  off-types caught at the threshold set for 95%", f"{scores.screening.caught:.1%}")
+                show("  other seeds flagged", f"{scores.screening.looked_at:.1%}")
+        run_command(Path(folder), "train", DATA / "tables/cammeo-osmancik.csv", "-o", path)
+        accuracy = load_model(path).manifest.scores.accuracy
+        show("Logistic on Cinar and Koklu's table, cross-validated", f"{accuracy:.2%}", "93.02% ± 0.5")
+    print("Paddy seeds: Phan et al. (2015). Table: Cinar and Koklu (2019).")
+
+
+if __name__ == "__main__":
+    main()
