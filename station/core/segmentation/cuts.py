@@ -186,8 +186,8 @@ def cut_clumps(
             if sums[-1, 0] > 0.54 * norm.area
             else -_NEVER
         )
-        if len(firsts) > 2 and not norm.trust:
-            limit = max(limit, _CLEAR_CUT)  # A ring of seeds may be as full as one seed.
+        if sums[-1, 0] > 8 * norm.area:
+            limit = max(limit, _CLEAR_CUT)  # A ring of seeds may be as full as one, but is far too large.
         costs, ends = np.full(len(points), _NEVER), np.empty(len(points), np.int64)
         cheapest = limit
         for notch in range(len(points)):

@@ -32,21 +32,23 @@ def locate_holder(frame: Frame, holder: HolderShape) -> Tray:
     """
     wells = np.array([complex(*centre) for centre in holder.well_centres_mm])
     spots, lengths, turns = _oblong_spots(frame)
-    best: tuple[tuple[float, ...], Array] | None = None
+    spot_of_well = np.full(len(wells), -1)
     if 0 < len(spots) <= _MOST_SPOTS * len(wells):
         turn = np.angle(np.sum(np.exp(2j * turns) * lengths**2)) / 2
         length_px = float(np.sort(lengths)[::-1][: len(wells)][min(len(lengths), len(wells)) // 2])
         guess = length_px / holder.well_length_mm * np.exp(1j * turn)
         if len(wells) == 1:
             return _tray(guess, spots[[lengths.argmax()]], holder)
-        best = _best_pose(spots, wells, guess, holder.well_length_mm, frame.shape)
-    if best is None or best[0][0] < max(2, len(wells) / 2):
+        spot_of_well = _best_pose(spots, wells, guess, holder.well_length_mm, frame.shape)
+    matched = spot_of_well >= 0
+    if matched.sum() < max(2, len(wells) / 2):
         raise HolderError(
             f"The holder's {len(wells)} wells cannot be found. Check that the whole holder is in view and "
             "lit so that its wells show, or measure with no holder."
         )
-    matched = best[1] >= 0
-    (factor, origin), *_ = np.linalg.lstsq(np.vander(wells[matched], 2), spots[best[1][matched]], rcond=None)
+    (factor, origin), *_ = np.linalg.lstsq(
+        np.vander(wells[matched], 2), spots[spot_of_well[matched]], rcond=None
+    )
     return _tray(factor, origin + factor * wells, holder)
 
 
@@ -63,31 +65,29 @@ def _tray(px_per_mm: complex, centres: Array, holder: HolderShape) -> Tray:
 
 def _best_pose(
     spots: Array, wells: Array, guess: complex, well_length_mm: float, shape: tuple[int, ...]
-) -> tuple[tuple[float, ...], Array] | None:
-    """Lay pairs of wells on pairs of spots. Gives the best pose's score, and each well's spot or −1."""
+) -> Array:
+    """Lay pairs of wells on pairs of spots. Gives each well's spot, or −1, in the pose that fits most."""
     middle = complex(shape[1], shape[0]) / 2
     anchors = np.abs(spots - middle).argsort()[:3]
     pairs = [(one, other) for one in anchors for other in np.abs(spots - spots[one]).argsort()[1:3]]
     first, second = np.nonzero((apart := np.abs(wells[:, None] - wells)) > 0)
     close = apart[first, second] <= 2.1 * apart[first, second].min()
     first, second = first[close], second[close]
-    best = None
-    for one, other in pairs:
-        factors = (spots[other] - spots[one]) / (wells[second] - wells[first])
-        # A seed is shorter than its well, so the guess of the scale may be low.
-        likely = (abs(np.angle(factors / guess)) < 0.25) & (abs(abs(factors / guess) - 1.45) < 0.65)
-        for factor, anchor in zip(factors[likely], first[likely], strict=True):
-            centres = spots[one] + factor * (wells - wells[anchor])
-            distances = np.abs(centres[:, None] - spots)
-            matched = distances.min(axis=1) < 0.35 * well_length_mm * abs(factor)
-            margin = well_length_mm * abs(factor) / 2
-            in_view = (abs((centres - middle).real) < middle.real - margin) & (
-                abs((centres - middle).imag) < middle.imag
-            )
-            score = (matched.sum(), -(in_view & ~matched).sum(), -abs(centres.mean() - middle))
-            if best is None or score > best[0]:
-                best = score, np.where(matched, distances.argmin(axis=1), -1)
-    return best
+    one, other = np.array(pairs, int).reshape(-1, 2).T
+    factors = (spots[other] - spots[one])[:, None] / (wells[second] - wells[first])
+    # A seed is shorter than its well, so the guess of the scale may be low.
+    pair, way = np.nonzero(
+        (abs(np.angle(factors / guess)) < 0.25) & (abs(abs(factors / guess) - 1.45) < 0.65)
+    )
+    if not len(pair):
+        return np.full(len(wells), -1)
+    factors = factors[pair, way, None]
+    centres = spots[one[pair], None] + factors * (wells - wells[first[way], None])
+    distances, lengths_px = np.abs(centres[..., None] - spots), well_length_mm * abs(factors)
+    matched, offsets = distances.min(axis=2) < 0.35 * lengths_px, centres - middle
+    in_view = (abs(offsets.real) < middle.real - lengths_px / 2) & (abs(offsets.imag) < middle.imag)
+    best = np.lexsort((abs(offsets.mean(axis=1)), (in_view & ~matched).sum(axis=1), -matched.sum(axis=1)))[0]
+    return np.where(matched[best], distances[best].argmin(axis=1), -1)
 
 
 def _oblong_spots(frame: Frame) -> tuple[Array, Array, Array]:

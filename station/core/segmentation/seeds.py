@@ -51,6 +51,8 @@ def find_seeds(frame: Frame, well_area_px: float | None = None) -> Seeds:
         )
     if not len(objects) or objects.geometry["area"].max() < LEAST_SEED_SHARE * frame_area:
         return Seeds(objects.take(np.zeros(len(objects), bool)), [], np.zeros(0, np.int64))
+    if on_sheet := _seeds_on_sheet(frame, objects):
+        return on_sheet
 
     norm = _norm_of_singles(objects, frame.shape)
     if norm is None:
@@ -58,6 +60,25 @@ def find_seeds(frame: Frame, well_area_px: float | None = None) -> Seeds:
         norm = _norm_of_singles(objects, frame.shape) or _norm_of_any(objects, frame.shape)
     objects, scenery = remove_scenery(frame, objects, norm)
     return _sort_out(split_touching(objects, contrast, norm), norm, frame.shape)._replace(scenery=scenery)
+
+
+def _seeds_on_sheet(frame: Frame, objects: Objects) -> Seeds | None:
+    """A sheet too rough or too like the table to be seen as the ground comes out as one large rectangle."""
+    largest = int(objects.geometry["area"].argmax())
+    x, y, width, height = objects.boxes[largest].tolist()
+    shape = objects.geometry[largest]
+    if (
+        shape["area"] < max(0.15 * frame.shape[0] * frame.shape[1], 0.85 * width * height)
+        or min(width, height) < 200
+    ):
+        return None
+    margin = max(width, height) // 100
+    inside = find_seeds(frame[y + margin : y + height - margin, x + margin : x + width - margin].copy())
+    return (
+        inside._replace(objects=inside.objects.moved(x + margin, y + margin))
+        if len(inside.objects) > 2
+        else None
+    )
 
 
 def _in_full_view(objects: Objects, frame_shape: tuple[int, ...]) -> Bools:

@@ -149,6 +149,13 @@ def test_paper_on_a_table_with_a_label_a_bar_and_a_coin():
     assert kernels.scenery == 4
 
 
+@pytest.mark.parametrize("table", [(90, 60, 40), (240, 240, 240), (0, 0, 0)])
+def test_a_small_sheet_on_any_table(table):
+    sheet = grid_of_seeds(ground((105, 108, 104), noise=3), (235, 235, 220))
+    kernels = measure(cv2.copyMakeBorder(sheet, 200, 200, 300, 300, cv2.BORDER_CONSTANT, value=table))
+    assert kernels.centroids - (300, 200) == pytest.approx(np.array(GRID), abs=1)
+
+
 def test_broken_grains_are_counted_apart_but_a_small_seed_is_a_seed():
     frame = add_seed(add_seed(grid_of_seeds(ground()), (230, 210)), (660, 210), 66, 22)
     frame[180:240, 215:300] = WHITE
