@@ -85,13 +85,15 @@ def _samples(page: Document, samples: Mapping[str, Sequence[tuple[int, bytes]]])
     if samples:
         page.add(CondPageBreak(130))
         page.heading("Sample pictures")
-    side = page.width / SAMPLES_A_CLASS - 6
+    side, everywhere = page.width / SAMPLES_A_CLASS - 6, ((0, 0), (-1, -1))
     for label, pictures in samples.items():
         cells: list[Cell] = [
             [picture(content, side, side), page.paragraph(f"{label}, plant {number}", "caption")]
             for number, content in pictures
         ]
-        page.side_by_side(cells, SAMPLES_A_CLASS)
+        page.side_by_side(
+            cells, SAMPLES_A_CLASS, ("ALIGN", *everywhere, "CENTER"), ("VALIGN", *everywhere, "BOTTOM")
+        )
 
 
 def survey_report(

@@ -1,5 +1,7 @@
 """A survey's map. A pass is long and thin, so it is laid along the page and folded into strips."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +14,8 @@ from reports.charts import round_ticks
 from reports.fonts import BOLD, REGULAR
 from reports.styles import INK, MUTED, SERIES
 
-MOST_MARKS = 20_000
+MOST_MARKS = 3_000
+_LEAST_CELL_PT = 2.0
 _GAP, _KEY_HEIGHT = 13, 44
 _CELL_FILLS = (
     ("No spray", HexColor("#e9eeeb")),
@@ -76,9 +79,13 @@ def draw_map(field: FieldMap, width: float, most_height: float) -> Drawing:
 
     def scale_for(strips: int) -> float:
         high = ((most_height - _KEY_HEIGHT) / strips - _GAP) / depth_m
-        return float(min(0.92 * width * strips / length_m, high, 90 / min(depth_m, 1.5) * 1.2))
+        return float(
+            min(
+                0.92 * width / (length_m / strips + room_m * (strips > 1)), high, 90 / min(depth_m, 1.5) * 1.2
+            )
+        )
 
-    strips = max(range(1, 13), key=lambda count: round(scale_for(count), 1))
+    strips = max(range(1, 13), key=lambda count: scale_for(count) / count**0.4)
     scale, strip_m = scale_for(strips), length_m / strips
     pitch = depth_m * scale + _GAP
     drawing = Drawing(width, strips * pitch + _KEY_HEIGHT, initialFontName=REGULAR)
@@ -89,16 +96,21 @@ def draw_map(field: FieldMap, width: float, most_height: float) -> Drawing:
         strip = min(strips - 1, max(0, int((cell * turn - corner).real // strip_m)))
         place = place * turn - corner
         return (
-            0.04 * width
+            0.02 * width
+            + room_m * scale * (strips > 1)
             + (place - strip * strip_m) * scale
             + 1j * (_KEY_HEIGHT + (strips - 1 - strip) * pitch)
         )
 
-    # A cell stays visible however large the field.
-    half = max(field.cell_m * scale, 1.2) / 2 * turn
-    paths = [Path(fillColor=fill, strokeColor=None, fillMode=1) for _, fill in _CELL_FILLS]
+    # Cells too small to see are drawn as blocks, each with all that its cells need.
+    side_m = field.cell_m * math.ceil(_LEAST_CELL_PT / (field.cell_m * scale))
+    blocks: defaultdict[complex, int] = defaultdict(int)
     for cell, need in zip(field.cells.tolist(), field.needs, strict=True):
-        first, *others = (on_page(cell) + half * way for way in (1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j))
+        blocks[complex(cell.real // side_m + 0.5, cell.imag // side_m + 0.5) * side_m] |= need
+    half = side_m * scale / 2 * turn
+    paths = [Path(fillColor=fill, strokeColor=None, fillMode=1) for _, fill in _CELL_FILLS]
+    for block, need in blocks.items():
+        first, *others = (on_page(block) + half * way for way in (1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j))
         paths[need].moveTo(first.real, first.imag)
         for other in others:
             paths[need].lineTo(other.real, other.imag)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from field_module.models import FieldModel
 from field_module.survey.geometry import GroundView
 from field_module.survey.motion import Seen
 from field_module.survey.positions import Stamp
@@ -122,6 +123,16 @@ class Found:
         rows = np.rint(cells.imag).astype(int).clip(0, height - 1)
         columns = np.rint(cells.real).astype(int).clip(0, width - 1)
         return np.where(self._view.inner[rows, columns], self._cells[rows, columns].astype(np.int64) - 1, -2)
+
+
+def warm_up(model: FieldModel) -> None:
+    """Load the compiled loops, or on first use compile them, before a camera is kept waiting by that."""
+    frame, mask = np.full((96, 96, 3), (120, 90, 70), np.uint8), np.ones((32, 32), np.uint8)
+    frame[32:64, 32:64] = 60, 150, 50
+    model.find_plants(frame)
+    objects = Objects.from_masks([(32, 32, mask)])
+    model.classify(frame, objects, simulated=True)
+    _paint(objects.boxes, objects.starts, objects.pixels, 4, np.zeros((24, 24), np.uint16))
 
 
 @compiled

@@ -25,6 +25,7 @@ from field_module.survey.gps import Receiver, is_port, open_receiver
 from field_module.survey.journal import VIDEO, Journal, make_room, write_summary
 from field_module.survey.judging import roles_of
 from field_module.survey.live import Newest
+from field_module.survey.looks import warm_up
 from field_module.survey.motion import Odometer, Seen, Step, find_leading_edge
 from field_module.survey.nozzles import lane_edges
 from field_module.survey.settings import Unit
@@ -158,6 +159,7 @@ class Survey:
         if self.gps and source.live and not from_port:
             raise SurveyError(f"{self.gps} is no serial port, and a log cannot place what a camera sees now.")
         if source.live or self.relays:
+            warm_up(self.model)
             source = Newest(source)
         receiver = None
         if self.gps:

@@ -11,6 +11,7 @@ from field_module.survey import valve_keeper
 from field_module.survey.errors import SurveyError
 from field_module.survey.settings import Unit
 from field_module.survey.spray_plan import Plan
+from station.core.console.output import say
 
 _START_S = 30.0
 _SILENCE_S = 2.0
@@ -77,6 +78,10 @@ class Valves:
                         self._closed = True
                     else:
                         self._cause = line
+                        if self._answered.is_set():
+                            # Trying to close them takes seconds, and the driver must not wait for that.
+                            with suppress(OSError):
+                                say(f"The relay board does not answer. {_MAY_BE_OPEN}")
             self._keeper.wait()
             if self._answered.is_set() and not self._closed:
                 self._cause = self._cause or "The valve process was killed, or hung."

@@ -13,8 +13,11 @@ from field_module.survey.simulation import demo
 from field_module.survey.simulation.passes import Drive
 from field_module.survey.simulation.scoring import score_survey
 from station.camera.tables import save_toml
+from tests.field_module import garden
 from tests.field_module.survey.rig import RelayBoard, rows, wait_for
 from tests.field_module.survey.test_outputs import text_of
+
+seedfield = garden.seedfield
 
 
 @pytest.fixture(scope="module")
@@ -28,18 +31,6 @@ def made(tmp_path_factory):
         main()
     assert not stop.value.code
     return folder / "field-demo", demo.drawn_pass(drive)
-
-
-@pytest.fixture
-def seedfield(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["seedfield", *map(str, arguments)])
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return subprocess.CompletedProcess(sys.argv, stop.value.code or 0, *capsys.readouterr())
-
-    return run
 
 
 def survey_of(made, output, *more):
