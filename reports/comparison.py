@@ -41,9 +41,11 @@ def write_comparison(path: Path, comparison: Fields) -> None:
             _beside(document, _rocs(document, comparison["false_alarms"], curves), best)
         document.story[start:] = [KeepTogether(document.story[start:])]
         for row in rows if comparison.get("per_class") else ():
+            start = len(document.story)
             document.heading(f"{table['title']}: {row['label']}")
             _classes(document, row["scores"])
             _beside(document, _rocs(document, comparison["false_alarms"], row["class_rocs"]), row)
+            document.story[start:] = [KeepTogether(document.story[start:])]
     _searches(document, comparison["tables"])
     write_whole(path, document.render())
 

@@ -185,7 +185,7 @@ class Model:
 
 
 def load_model(path: str | Path, *recipes: Recipe) -> Model:
-    """Open a model of one of `recipes`, by default a seed model. A kept model's bare name serves as its path."""
+    """Open a model of one of `recipes`, by default a seed model. A kept model's name serves as a path."""
     if not recipes:
         from station.core.weedy_rice import WEEDY_RICE
 

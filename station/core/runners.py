@@ -61,7 +61,7 @@ def open_graph(graph: bytes) -> Callable[[Floats], Floats]:
 
     def run(table: Floats) -> Floats:
         found = session.run(["probabilities"], {name: np.ascontiguousarray(table, number)})[0]
-        return np.maximum(found, 0, dtype=float)
+        return np.asarray(np.maximum(found, 0), float)
 
     return run
 

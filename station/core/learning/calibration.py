@@ -50,14 +50,15 @@ def fit_calibration(
 
 
 def calibrate(samples: Samples, outputs: Floats, rows: Bools | slice = slice(None)) -> dict[str, Array]:
-    """The calibration of held-out outputs, in which the classes are equally likely beforehand."""
+    """The calibration of held-out outputs, for classes that are equally likely unless `priors` differ."""
     codes = np.unique(samples.labels, return_inverse=True)[1]
     classes, counts = samples.kinds()[1], np.bincount(codes)
     codes, weights = codes[rows], samples.weights()[rows]
     # Offsets mend a lean towards the common class. With classes of one size they would only chase the luck
     # of a few photos.
-    even = len(classes) == len(counts) and counts.max() <= _EVEN * counts.min()
-    weights = weights / np.bincount(codes, weights)[codes]
+    even = len(classes) == len(counts) and counts.max() <= _EVEN * counts.min() and not samples.priors
+    priors = np.array([samples.priors.get(name, 1) for name in samples.classes])
+    weights = priors[codes] * weights / np.bincount(codes, weights)[codes]
     return fit_calibration(outputs[rows], classes, codes, weights, 0 if even else 30)
 
 

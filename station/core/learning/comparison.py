@@ -124,8 +124,8 @@ def compare(
         simulated=any(study.samples.simulated for study in studies),
         samples=samples.counts(),
         method=(
-            f"Each row was chosen by {_FOLDS}-fold cross-validation on two thirds of the groups, "
-            f"fitted on those, and scored on the other third "
+            f"Each row was chosen by {_FOLDS}-fold cross-validation on about two thirds of the groups, "
+            f"fitted on those, and scored on the rest "
             f"({np.sum(set_aside(samples) & samples.counted):,} samples)."
             + f" This flatters {', '.join(split)}, whose samples are nearly all of one group."
             * bool(split)

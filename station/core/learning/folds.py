@@ -58,7 +58,12 @@ def deal(samples: Samples, count: int = FOLDS) -> tuple[Ints, list[str]]:
 
 def set_aside(samples: Samples) -> Bools:
     """About a third of the groups, which no choice may see, so that they can score it."""
-    return np.asarray(deal(samples, 3)[0] == 0)
+    folds = deal(samples, 3)[0]
+
+    def fault(rows: Bools) -> tuple[int, float]:
+        return -len(set(samples.labels[rows].tolist())), abs(rows.mean() - 1 / 3)
+
+    return min((np.asarray(folds == fold) for fold in range(3)), key=fault)
 
 
 def fit_scaling(samples: Samples, classifier: Classifier) -> dict[str, Array]:

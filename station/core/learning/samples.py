@@ -39,6 +39,8 @@ class Samples:
     """Each sample's class before `weedy_from` folded it."""
     disturbances: Floats | None = None
     """Rows of changes to the features that say nothing of the class, such as those from another ground."""
+    priors: Mapping[str, float] = field(default_factory=dict)
+    """How many times likelier than the others a class is taken to be."""
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -147,7 +147,7 @@ def _thresholds(samples: Samples, held_out: Floats, sensitivity: float, of_varie
 def _method(folds: int, split: list[str], chooses: bool) -> str:
     method = f"{folds}-fold cross-validation by group"
     if chooses:
-        method += ", on the third of the groups that took no part in the choice"
+        method += ", on the groups that took no part in the choice"
     if split:
         method += f"; this flatters {', '.join(split)}, whose samples are nearly all of one group"
     return method

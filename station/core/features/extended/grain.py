@@ -69,14 +69,14 @@ def slope_features(plane: Array, inside: Array, out: Array) -> None:
             after = above[i + 2] + below[i + 2] - level[i + 2] - level[i + 2]
             furrows += weight * before * after
             streaks += weight * (below[i] - above[i]) * (below[i + 2] - above[i + 2])
-    cells = max(count, 1.0)
+    cells = max(float(count), 1.0)
     for n, total in enumerate((along, across, bend_along, bend_across, twist)):
         out[n] = np.log(total / cells + _FLAT)
     out[5] = spots_signed / (spots_squared + _FLAT * cells)
     out[6] = ridges / (ridges_squared + _FLAT * cells)
     out[7] = np.log((np.sqrt(spots_squared / cells) + _FLAT) / (spots / cells + _FLAT))
     out[8] = furrows / (ridges_squared + _FLAT * cells)
-    out[9] = np.log(np.sqrt(max(streaks, 0.0) / cells) + _FLAT)
+    out[9] = np.log(np.sqrt(max(float(streaks), 0.0) / cells) + _FLAT)
 
 
 @compiled

@@ -46,7 +46,7 @@ def _sections(along: Array, across: Array, start: float, step: float, count: np.
     for i in range(len(along)):
         before, after = (along[i - 1] - start) / step, (along[i] - start) / step
         lowest, highest = int(np.ceil(min(before, after))), int(np.ceil(max(before, after)))
-        for line in range(max(lowest, 0), min(highest, count)):
+        for line in range(max(lowest, 0), min(highest, int(count))):
             crossing = across[i - 1] + (across[i] - across[i - 1]) * (line - before) / (after - before)
             sides[0, line] = min(sides[0, line], crossing) if sides[2, line] else crossing
             sides[1, line] = max(sides[1, line], crossing) if sides[2, line] else crossing

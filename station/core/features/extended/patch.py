@@ -47,7 +47,7 @@ def _sample_line(
     fixed_x, fixed_y = int((x + 1 / 32) * 2**24), int((y + 1 / 32) * 2**24)
     for cell in range(len(sums)):
         at_x, at_y = fixed_x + cell * int(step_x * 2**24), fixed_y + cell * int(step_y * 2**24)
-        right, down, total = (at_x >> 20) & 15, (at_y >> 20) & 15, 0
+        right, down, total = (at_x >> 20) & 15, (at_y >> 20) & 15, np.int64(0)
         for dy in range(2):
             for dx in range(2):
                 column, row = np.uint64((at_x >> 24) + dx), np.uint64((at_y >> 24) + dy)

@@ -42,6 +42,13 @@ def test_probabilities_are_those_of_bayes_rule_with_equal_priors(classifier):
     assert np.abs(model.probabilities(FRESH.features)[:, 1] - truth).mean() < 0.04
 
 
+def test_a_prior_multiplies_the_odds():
+    model = train(blobs({"cultivated": 800, "weedy": 800}, gap=2, priors={"cultivated": 3}))
+    truth = expit(2**0.5 * (FRESH.features[:, 1] - FRESH.features[:, 0]) - np.log(3))
+
+    assert np.abs(model.probabilities(FRESH.features)[:, 1] - truth).mean() < 0.04
+
+
 @pytest.mark.parametrize("sensitivity", [0.9, 0.95, 0.99])
 def test_the_threshold_catches_the_stated_share_of_new_weedy_seeds(sensitivity):
     options = {} if sensitivity == 0.95 else {"sensitivity": sensitivity}
