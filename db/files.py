@@ -7,12 +7,20 @@ never a row without one. No name comes from a user's text.
 import errno
 import hashlib
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from db.errors import DISK_FULL, RecordsError
+
+_STORED_NAME = re.compile(r"(\w+/)+[0-9a-f]{64}\.\w+", re.ASCII)
+
+
+def is_stored_name(name: str) -> bool:
+    """Whether `FileStore.put` could have given this name. No such name leads out of the store."""
+    return bool(_STORED_NAME.fullmatch(name))
 
 
 @contextmanager
@@ -54,7 +62,7 @@ class FileStore:
 
     def names(self) -> list[str]:
         found = self.root.rglob(f"{'[0-9a-f]' * 64}.*")
-        return sorted(path.relative_to(self.root).as_posix() for path in found)
+        return sorted(filter(is_stored_name, (path.relative_to(self.root).as_posix() for path in found)))
 
     def path(self, name: str) -> Path:
         path = self.root / name

@@ -39,7 +39,7 @@ class Fonts:
     def _font_for(self, letter: str, text: str) -> str:
         if letter in self._own or letter.isspace():
             return ""
-        for path in sorted(self.folder.glob("*.[tT][tT][fFcC]")) if self.folder else ():
+        for path in sorted(self.folder.glob("[!.]*.[tT][tT][fFcC]")) if self.folder else ():
             name = f"added-{path.stem.encode().hex()}"
             if letter in _letters_of(name, path):
                 if unicodedata.bidirectional(letter) in ("R", "AL"):

@@ -18,10 +18,11 @@ from db import copying
 from db.base import now
 from db.database import Database
 from db.errors import RecordsError
-from db.files import FileStore, replacing, write_whole
+from db.files import FileStore, is_stored_name, replacing, write_whole
 from db.location import DATABASE_FILE, FILES_FOLDER, SQLITE_FILE
 from db.tables import AuditEntry
 from fixtures.toml_files import Table, load_toml, save_toml
+from station.core.pictures import is_system_file
 from station.inspection.records import Progress, Records, note, open_records, quietly
 from station.inspection.verifying import Soundness, stored_files, verify_records
 
@@ -40,7 +41,12 @@ class Manifest(Table):
 
 def _other_files(folder: Path, left_out: Sequence[Path]) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if path in left_out or path.name.startswith(SQLITE_FILE) or path.suffix == ".part":
+        if (
+            path in left_out
+            or path.name.startswith(SQLITE_FILE)
+            or path.suffix == ".part"
+            or is_system_file(path)
+        ):
             continue
         yield from _other_files(path, left_out) if path.is_dir() else [path]
 
@@ -62,7 +68,6 @@ def _copy_stored(
 ) -> list[str]:
     """Copy what is not there yet, checking each file against its hash. `names` must be among them."""
     faults = []
-    # The field module's files are in the same store, under tables of its own.
     names = list(dict.fromkeys([*names, *source.names()]))
     for done, name in enumerate(names):
         on_progress("Copying pictures and reports", done, len(names))
@@ -94,7 +99,7 @@ def _claim(records: Records, folder: Path) -> Manifest:
         if manifest.audit_entries and (manifest.origin != origin or manifest.audit_entries > entries):
             raise RecordsError(f"{folder} holds a backup of other or later records. Choose another folder.")
         return manifest
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.exists() and (not folder.is_dir() or not all(map(is_system_file, folder.iterdir()))):
         raise RecordsError(f"{folder} is neither empty nor a backup. Name a new folder.")
     save_toml(folder / MANIFEST, Manifest(origin=origin))
     return Manifest(origin=origin)
@@ -137,10 +142,16 @@ def restore(
         ) as source:
             with source.read() as session:
                 names = stored_files(session)
+            if odd := next((name for name in names if not is_stored_name(name)), None):
+                raise RecordsError(
+                    f"{folder} names the file '{odd}', which no station stores. Use another backup."
+                )
             _copy_stored(names, FileStore(folder / FILES_FOLDER), records.files, on_progress)
             settings = folder / SETTINGS_FOLDER
             if settings.is_dir():
-                _copy_settings(list(_other_files(settings, [])), settings, home, on_progress)
+                # Where the records are is this station's own choice, and stored files are checked above.
+                others = _other_files(settings, [settings / DATABASE_FILE, settings / FILES_FOLDER])
+                _copy_settings(list(others), settings, home, on_progress)
             on_progress("Copying the database", 0, 1)
             copying.copy_rows(source, records.db)
     with open_records(home, person) as records:

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from db import audit
 from db.errors import RecordsError
+from db.surveys import Survey
 from db.tables import AuditEntry, Lot, Report, StoredModel, Tray
 from station.core.errors import StationError
 from station.inspection.lots import find_lot
@@ -52,7 +53,7 @@ def audit_trail(records: Records, lot: str | None = None, last: int | None = Non
 
 def stored_files(session: Session) -> list[str]:
     """The name of each file that the records refer to."""
-    columns = (Report.file, StoredModel.file, Tray.picture_file, Tray.crops_file)
+    columns = (Report.file, StoredModel.file, Tray.picture_file, Tray.crops_file, Survey.archive)
     return list(dict.fromkeys(name for column in columns for name in session.scalars(select(column))))
 
 

@@ -1,5 +1,6 @@
+import sqlite3
 import threading
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 
 import pytest
 
@@ -76,3 +77,29 @@ def test_a_damaged_picture_is_named_and_the_rest_is_backed_up(records, tmp_path)
     assert "has changed" in fault
     [missing] = restore(tmp_path / "backup", tmp_path / "new").faults
     assert "is missing" in missing
+
+
+def test_what_a_file_manager_leaves_in_a_backup_changes_nothing(records, tmp_path):
+    (tmp_path / "backup").mkdir()
+    (tmp_path / "backup/.DS_Store").write_text("x")
+    back_up(records, tmp_path / "backup")
+    (tmp_path / "backup/home/schemes/._small.toml").write_bytes(b"\0\5\26\7")
+
+    assert restore(tmp_path / "backup", tmp_path / "new").faults == []
+    assert [path.name for path in (tmp_path / "new/schemes").iterdir()] == ["small.toml"]
+
+
+def test_a_backup_that_names_a_file_outside_its_store_is_refused_and_nothing_is_copied(records, tmp_path):
+    open_lot(records, "L1", mass_g=500)
+    name = lab.take(records, "L1", 0).crops_file
+    backup = tmp_path / "stick/backup"
+    back_up(records, backup)
+    stray = (backup / "files" / name).rename(tmp_path / "stick" / name.rpartition("/")[2])
+    with closing(sqlite3.connect(backup / "records.sqlite")) as database, database:
+        database.execute("UPDATE trays SET crops_file = ?", [f"../../{stray.name}"])
+
+    with pytest.raises(RecordsError, match="which no station stores"):
+        restore(backup, tmp_path / "new")
+
+    assert not (tmp_path / stray.name).exists()
+    assert not list((tmp_path / "new").rglob("*.jpg"))
