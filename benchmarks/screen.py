@@ -1,6 +1,6 @@
 """The operator's screen: key press to painted result, keys during other work, and memory over a whole lot.
 
-python -m benchmarks.screen [TRAYS]        (a 500 g sample is 1334 trays, which takes about three minutes)
+python -m benchmarks.screen [TRAYS]        (a 500 g sample is 1334 trays, which takes about five minutes)
 """
 
 import asyncio
@@ -27,6 +27,7 @@ from station.inspection.teach import CLASSES, TeachingSet
 from station.inspection.workstation import Workstation
 from station.tui.app import StationApp
 from station.tui.capture import CapturePage
+from station.tui.picture import Picture
 from station.tui.teach import TeachPage
 
 SIZE = (160, 50)
@@ -138,6 +139,7 @@ async def main(trays: int, home: Path) -> None:
             app.press("f5")
             await until(lambda: isinstance(app.screen, TeachPage) and app.screen.is_mounted)
             teach = app.screen
+            await until(lambda: teach.query_one(Picture).view)
             app.press("c")
             await until(lambda: teach.busy)
             saving = await key_waits_ms(app, lambda: teach.busy)
@@ -161,4 +163,4 @@ async def main(trays: int, home: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(main(int(sys.argv[1]) if len(sys.argv) > 1 else 400, Path(folder)))
+        asyncio.run(main(int(sys.argv[1]) if len(sys.argv) > 1 else 300, Path(folder)))

@@ -17,13 +17,14 @@ from station.camera.contract import Camera
 from station.core.errors import DataError, ModelError, PictureError, StationError
 from station.core.measuring import measure
 from station.core.model import Model, load_model
+from station.core.model_file import FOLDER, SUFFIX
+from station.core.model_library import list_models
 from station.inspection.lots import get_lot
 from station.inspection.records import Records, note
 from station.inspection.rig import Rig
 from station.inspection.rig_settings import RIG_FILE, RigSettings, load_rig_settings
 from station.inspection.trays import RepeatedTray, Screener
 
-MODELS_FOLDER = "models"
 _DEVICE_KEYS = {"camera", "lights", "preset", "holder", "poured"}
 
 
@@ -127,9 +128,14 @@ class Workstation:
                 and not self._rig.camera.simulated
             ):
                 raise ModelError("That model was fitted on simulated seeds, and this camera sees real ones.")
-            file = f"{MODELS_FOLDER}/{name}-{model.manifest.sha256[:8]}.model"
-            (self.records.home / MODELS_FOLDER).mkdir(exist_ok=True)
-            model.save(self.records.home / file)
+            home, sha256 = self.records.home, model.manifest.sha256
+            kept = [
+                each for each, about in list_models(home, lambda _: None).items() if about.sha256 == sha256
+            ]
+            file = f"{FOLDER}/{kept[0] if kept else f'{name}-{sha256[:8]}'}{SUFFIX}"
+            if not kept:
+                (home / FOLDER).mkdir(exist_ok=True)
+                model.save(home / file)
         self.change(model=file)
         self.model = model
 

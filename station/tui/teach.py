@@ -15,6 +15,8 @@ from textual.widgets import Footer, ProgressBar, Static
 from station.core.arrays import Frame
 from station.core.errors import StationError
 from station.core.model import Model, load_model
+from station.core.model_file import kept_models
+from station.core.model_library import find_model
 from station.inspection.capture_stillness import differs
 from station.inspection.rig import VIEW_PX
 from station.inspection.rig_optics import thumbnail
@@ -193,14 +195,26 @@ class TeachPage(Page):
         )
 
     def action_load(self) -> None:
+        home = self.station.records.home
+
         def load(values: dict[str, str]) -> bool:
-            path = self.station.records.home / Path(values["path"]).expanduser()
-            self.station.adopt(load_model(path) if values["path"] else None, path.stem)
+            if values["model"]:
+                path = find_model(home, Path(values["model"]).expanduser())
+                self.station.adopt(load_model(path), path.stem)
+            else:
+                self.station.adopt(None)
             return True
 
-        text = "Give a model file to make it the station's, or nothing to work with no model."
+        text = (
+            "Give a model's file, the name of a kept one, or nothing to work with no model. "
+            f"Kept: {', '.join(kept_models(home)) or 'none'}."
+        )
         form = FormScreen(
-            "Load a model", [Field("path", "File", self.station.settings.model)], load, "Use", text
+            "Load a model",
+            [Field("model", "Model", Path(self.station.settings.model).stem)],
+            load,
+            "Use",
+            text,
         )
         self.app.push_screen(form, if_given(self._adopted))
 

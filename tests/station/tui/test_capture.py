@@ -138,12 +138,8 @@ async def test_the_analyst_says_how_many_seeds_of_a_shared_well_are_weedy(record
         async with operating(station, LOT) as operator:
             await operator.press("space", see="?15?")
             await operator.press("space", see="shared well")
-            if operator.app.screen.suspect.seeds > 1:
-                await operator.press("w", see="How many?")
-                await operator.press("2", "enter", see="Weedy 2")
-            else:
-                await operator.press("w", see="well 15: weedy")
-                await operator.press("w", see="Weedy 2")
+            await operator.press("w", see="How many?")
+            await operator.press("2", "enter", see="Weedy 2")
 
 
 async def test_a_first_day_with_a_folder_and_no_model(records, tmp_path):

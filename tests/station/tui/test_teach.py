@@ -17,6 +17,9 @@ async def test_a_model_is_taught_by_keys_and_becomes_the_stations(records, home)
             assert "Weedy caught" in operator.screen_text()
             assert station.model is None
             await operator.press("m", see="SIMULATED MODEL")
+            await operator.press("l", see="Kept: known seeds-")
+            await operator.press("enter", see="The station's model")
+    assert len(list((home / "models").iterdir())) == 1
     assert load_model(home / load_rig_settings(home).model).manifest.fitted_on == {
         "cultivated": 30,
         "weedy": 30,
