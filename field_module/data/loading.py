@@ -13,7 +13,9 @@ from field_module.data.annotated import annotated_samples, teaching_pairs
 from field_module.data.known_leaves import KnownLeaf, pack_leaves, thumbnail
 from field_module.data.masks import MaskedPictures, has_masks
 from field_module.recipes import Method
+from field_module.roles import CROP, role_of
 from field_module.segmentation.learnt import has_networks
+from field_module.segmentation.plants import require_colour
 from field_module.segmentation.teaching import fit_networks, relit
 from station.core.arrays import Array, Frame
 from station.core.batch import OnProgress, no_progress, refuse
@@ -26,7 +28,8 @@ from station.core.overlay import shrink
 from station.core.pictures import OnProblem, Picture
 
 # Of a photo's largest plant. A photo is labelled for its main plants; the seedlings may be anything.
-_LEAST_TAUGHT = 0.3
+_LEAST_TAUGHT = 0.2
+_MOST_CROP_PRIOR = 3
 _SMALL_PHOTO_PIXELS = 300_000
 
 
@@ -72,35 +75,49 @@ def plant_samples(
         samples = annotated_samples(
             data, find, (features, method.features), teaching, on_problem, on_progress
         )
-        return replace(samples, extras=learnt)
+        return replace(samples, extras=learnt, priors=_priors(samples) if teaching else {})
     samples = voters(np.asarray, on_problem)
-    if teaching:
-        with suppress(DataError):  # Plants of a few pixels may all vanish when seen from further away.
-            return _with_unscored(samples, voters(_rescaled, lambda _: None))
-    return samples
+    # A model that saw only one scale takes near grass for broadleaf.
+    for view in (_from_near, _from_afar) if teaching else ():
+        with suppress(DataError):  # Plants of a few pixels may all vanish when seen from afar.
+            samples = _with_unscored(samples, voters(view, lambda _: None))
+    return replace(samples, priors=_priors(samples) if teaching else {})
 
 
-def _rescaled(frame: Frame) -> Frame:
-    """A small photo from two to three times as near, or a large one from as far, and in other light.
+def _priors(samples: Samples) -> dict[str, float]:
+    """With equal chances, several kinds of weed would outweigh the one crop, and more of it be sprayed."""
+    crops = [name for name in samples.classes if role_of(name) == CROP]
+    weeds = len(samples.classes) - len(crops)
+    return {name: min(weeds / len(crops), _MOST_CROP_PRIOR) for name in crops if weeds > len(crops)}
 
-    A model that saw only one scale takes near grass for broadleaf.
-    """
+
+def _from_near(frame: Frame) -> Frame:
+    """A large photo is near enough already, and is seen from very far instead."""
+    return _zoomed(frame, *((2, 3) if frame.shape[0] * frame.shape[1] < _SMALL_PHOTO_PIXELS else (0.15, 0.3)))
+
+
+def _from_afar(frame: Frame) -> Frame:
+    return _zoomed(frame, 0.3, 0.6)
+
+
+def _zoomed(frame: Frame, least: float, most: float) -> Frame:
+    """In other light as well. The photo's own pixels are the seed, so the order of work does not matter."""
+    require_colour(frame)
     rng = np.random.default_rng(int(frame[::16, ::16].sum()))
-    zoom = rng.uniform(2, 3)
-    frame = relit(frame, rng) if frame.ndim == 3 else frame
-    if frame.shape[0] * frame.shape[1] > _SMALL_PHOTO_PIXELS:
-        return shrink(frame, 1 / zoom)
-    return np.asarray(cv2.resize(frame, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC))
+    zoom = rng.uniform(least, most)
+    if zoom < 1:
+        return relit(shrink(frame, zoom), rng)
+    return np.asarray(cv2.resize(relit(frame, rng), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC))
 
 
-def _with_unscored(scored: Samples, more: Samples) -> Samples:
-    assert more.pictures is not None
-    more = replace(more, pictures=-1 - more.pictures)
+def _with_unscored(samples: Samples, more: Samples) -> Samples:
+    assert samples.pictures is not None and more.pictures is not None
+    more = replace(more, pictures=samples.pictures.min(initial=0) - 1 - more.pictures)
     joined: dict[str, Any] = {
-        name: np.concatenate((getattr(scored, name), getattr(more, name)))
+        name: np.concatenate((getattr(samples, name), getattr(more, name)))
         for name in ("features", "labels", "groups", "pictures", "votes")
     }
-    return replace(scored, **joined)
+    return replace(samples, **joined)
 
 
 def leaf_samples(

@@ -15,6 +15,6 @@ def classifiers_of(recipe: str, budget: Budget | None = None, swarm: bool = Fals
     if recipe == "leaf":
         return CLASSIFIERS | deokar_classifiers()
     # Unlike seeds, plants are told apart best with no whitening of what varies within a class.
-    ours = {"svm-plants": replace(CLASSIFIERS["svm"], make=partial(Svm, box=4, scale=1.5))}
+    ours = {"svm-plants": replace(CLASSIFIERS["svm"], make=partial(Svm, box=2, scale=1.2))}
     papers = sabzi_classifiers(budget or Budget(), swarm) if recipe == "potato" else herrera_classifiers()
     return CLASSIFIERS | ours | papers

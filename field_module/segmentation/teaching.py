@@ -98,7 +98,10 @@ def _varied(frame: Frame, mask: Array, rng: np.random.Generator) -> Annotated:
 
 
 def _cluttered(frame: Frame, mask: Array, rng: np.random.Generator) -> Annotated:
-    """Now and then, with things on it that are no plants."""
+    """Now and then with a green cast, or with things on it that are no plants."""
+    if rng.random() < 0.3:
+        gains = (1, 1 + abs(rng.normal(0, 0.04)), rng.normal(1, 0.03))
+        frame = np.asarray(cv2.transform(frame, np.diag(gains)), np.uint8)
     if rng.random() < 0.3:
         frame, mask = frame.copy(), mask.copy()
         for colour in rng.choice(_CLUTTER, 2) * rng.uniform(0.7, 1.05) + rng.normal(0, 4, (2, 3)):

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import shutil
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 from PIL import Image
 
 from field_module.models import load_field_model
+from field_module.recipes import RECIPES
 from field_module.training import train_recipe
 from station.core.learning.dataset import load_samples
 from station.core.learning.training import train
@@ -163,3 +165,12 @@ def test_help_loads_no_numpy_and_classifying_no_scikit_learn(made):
     arguments = ["classify", made / "potato.model", made / "photos/dicot/0.png"]
     done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_crop_weighs_as_much_as_its_weeds_together_and_copies_are_not_scored(tmp_path):
+    photos = garden.photo_set(tmp_path, count=3)
+    shutil.copytree(photos / "dicot", photos / "maize")
+    samples = RECIPES["potato"].load_samples(photos, features="extended")
+    assert samples.priors == {"maize": 2}
+    assert len(set(samples.pictures[samples.pictures >= 0])) == 9
+    assert len(set(samples.pictures[samples.pictures < 0])) == 18

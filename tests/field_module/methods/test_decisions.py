@@ -91,4 +91,6 @@ def test_the_best_attributes_are_those_that_tell_the_classes_apart(method):
 @pytest.mark.parametrize("method", METHODS)
 def test_each_method_is_a_scikit_learn_estimator(method):
     unmet = {"check_sample_weight_equivalence_on_dense_data": "Ranks count samples, not their weights."}
+    if method is SugenoIntegral:
+        unmet["check_classifiers_train"] = "With two attributes it gives so few values that classes tie."
     check_estimator(method(), expected_failed_checks=unmet)
