@@ -10,6 +10,7 @@ from station.core.errors import StationError
 
 app = typer.Typer(
     help="Tell weeds from crops in field pictures, name leaves, and map a field from video.",
+    epilog="Example: seedfield demo",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
