@@ -35,7 +35,8 @@ def find_learnt_plants(frame: Frame, networks: Mapping[str, Array], quick: bool 
         _part_kinds(small, plant, networks)
     plants = plants_of_mask(plant, least_plant_px(frame, factor))
     surest = [logits[plants.window(i)][plants.mask(i)].max() for i in range(len(plants))]
-    return enlarged(plants.take(np.array(surest) > _SURE_LOGIT), factor, frame.shape)
+    # Halving flattens a small plant's peak.
+    return enlarged(plants.take(np.array(surest) > _SURE_LOGIT / factor**2), factor, frame.shape)
 
 
 def plant_logits(frame: Frame, networks: Mapping[str, Array]) -> Array:

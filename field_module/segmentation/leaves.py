@@ -45,7 +45,7 @@ def _sheet_alone(frame: Frame) -> Frame:
     sheet: Array = cv2.fillConvexPoly(np.zeros_like(pale), cv2.convexHull(np.concatenate(large)), (255,))
     sheet = cv2.erode(sheet, np.ones((7, 7), np.uint8))
     paper = np.array(cv2.mean(frame, sheet & pale)[:3], np.uint8)
-    if max(cv2.mean(frame, ~sheet)) > paper.max() / 2:  # Only the paper in shade.
+    if max(cv2.mean(frame, cv2.bitwise_not(sheet))) > paper.max() / 2:  # Only the paper in shade.
         return frame
     return np.where(sheet[..., None], frame, paper)
 
