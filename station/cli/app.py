@@ -11,6 +11,7 @@ from station.core.errors import StationError
 
 app = typer.Typer(
     help="Find weedy rice in seed lots. With no command, open the operator's screen.",
+    epilog="Example: seedstation demo",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

@@ -21,6 +21,11 @@ def body_sizes(objects: Objects) -> tuple[Floats, Floats]:
     return lengths, widths
 
 
+def body_width_px(mask: Array) -> float:
+    """The diameter of the largest circle within a mask."""
+    return 2 * float(cv2.distanceTransform(np.pad(mask.view(np.uint8), 1), cv2.DIST_L2, 3).max())
+
+
 def _without_awn(mask: Array) -> Array:
     """The largest part that is thicker than an awn, in its tight box."""
     depth = cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
@@ -29,7 +34,7 @@ def _without_awn(mask: Array) -> Array:
     if count == 1:
         return np.zeros_like(mask)
     outside_core = (labels != 1 + stats[1:, cv2.CC_STAT_AREA].argmax()).view(np.uint8)
-    # Twice the radius gives back a pointed tip as well as the flanks.
+    # More than the radius gives back a pointed tip as well as the flanks.
     body = mask & (
         cv2.distanceTransform(outside_core, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= 1.5 * radius + 1
     )

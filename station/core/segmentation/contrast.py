@@ -12,7 +12,8 @@ from station.core.segmentation.ground import estimate_ground, quantile
 _COARSE_SIDE_PX = 384
 _UNITS_PER_LEVEL = 4  # Contrast is kept in whole numbers; this keeps faint seeds from rounding away.
 _MOST_CONTRAST = 2048
-_DARKER_WEIGHT = 0.35
+_DARKER_WEIGHT, _LIGHTER_WEIGHT = 0.35, 0.6
+_GLARE = 0.14
 _SHADOW_DEPTH = 0.18
 
 
@@ -38,15 +39,16 @@ def contrast_of(
     Shadows and glare change only the brightness. The measure is linear from the ground towards any colour, so
     half of a seed's contrast marks the pixels that it half covers.
     """
-    one, lift = np.float32(1), np.float32(24)  # The lift gives black a direction: grey.
+    zero, lift = np.float32(0), np.float32(24)  # The lift gives black a direction: grey.
     dr, dg, db = red - ground[0], green - ground[1], blue - ground[2]
     ur, ug, ub = ground[0] + lift, ground[1] + lift, ground[2] + lift
-    brighter = dr * ur + dg * ug + db * ub
-    # Next to white, what is brighter still is glare or a hole in the holder.
-    whiteness = min(max((min(ur, ug, ub) - np.float32(184)) / np.float32(40), np.float32(0)), one)
-    weight = np.float32(0.6) - np.float32(0.5) * whiteness if brighter > 0 else np.float32(_DARKER_WEIGHT)
-    discount = (one - weight * weight) * (one / (ur * ur + ug * ug + ub * ub))
-    square = dr * dr + dg * dg + db * db - discount * brighter * brighter
+    brightness = np.sqrt(ur * ur + ug * ug + ub * ub)
+    brighter = (dr * ur + dg * ug + db * ub) / brightness
+    # What is only a little brighter than the ground is glare, or a well in the holder.
+    lighter = np.float32(_LIGHTER_WEIGHT) * (brighter - np.float32(_GLARE) * brightness)
+    darker = np.float32(-_DARKER_WEIGHT) * brighter
+    weighted = lighter if lighter > zero else darker if darker > zero else zero
+    square = dr * dr + dg * dg + db * db - brighter * brighter + weighted * weighted
     return np.int16(np.int32(np.sqrt(abs(square)) * np.float32(_UNITS_PER_LEVEL)))
 
 
@@ -84,6 +86,7 @@ def survey_frame(frame: Array) -> Survey:
     # Weighting by the square lets a few seeds outvote a wide, faint stain.
     typical = quantile(histogram, 0.5, noise_ceiling, _MOST_CONTRAST, True)
     # Shadows, scratches and glow reach far above the noise, but not past a third of a seed's contrast.
+    roughness = quantile(histogram, 0.9, 0, 2 * noise_ceiling, False)
     shadow = _SHADOW_DEPTH * _DARKER_WEIGHT * _UNITS_PER_LEVEL * float(np.linalg.norm(cv2.mean(ground[::16])))
-    faintest = max(noise_ceiling, min(max(shadow, 10 * noise, 0.15 * typical), 0.35 * typical))
+    faintest = max(noise_ceiling, min(max(shadow, 6 * roughness, 0.15 * typical), 0.35 * typical))
     return Survey(stride, ground, contrast, typical, int(faintest))

@@ -11,7 +11,7 @@ from station.core.segmentation.contrast import Survey, contrast_of
 from station.core.segmentation.regions import append_runs
 
 _TILE_WIDTH, _TILE_HEIGHT = 32, 16
-_REACH = 3  # Pixels over which an edge is taken to be blurred.
+_REACH = 3  # Pixels over which an edge may be blurred.
 _MARGIN = 4  # Zeros round the contrast plane spare the loops a test for its border.
 _OCCUPIED = 1
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from station.core.arrays import Bools, Frame, Ints
+from station.core.bodies import body_width_px
 from station.core.kernels import Status
 from station.core.objects import Objects
 from station.core.segmentation.bands import mend_bands
@@ -119,9 +120,11 @@ def _sort_out(objects: Objects, norm: Norm, frame_shape: tuple[int, ...]) -> See
     shape, shares = objects.geometry, objects.geometry["area"] / norm.area
     cut_off = ~_in_full_view(objects, frame_shape)
     lengths, widths = ellipse_axes(shape)
-    # Hairs lengthen the outline of a true seed, so a full one is judged by its hull.
-    rim = np.where(shape["ellipse_fill"] > 0.9, shape["hull_perimeter"], shape["perimeter"])
-    thickness = shape["area"] / rim / norm.thickness
+    thickness = shape["area"] / shape["perimeter"] / norm.thickness
+    # An awn, hairs or a scratch make a true seed's outline long, but it still has a seed's body.
+    for index in np.flatnonzero((thickness < 0.45) & (shares > _FRAGMENT) & ~cut_off).tolist():
+        if body_width_px(objects.mask(index)) > 0.6 * norm.width:
+            thickness[index] = 1
     # A small seed has the proportions of the rest. A broken one is as wide as they are.
     in_proportion = np.abs(np.log(lengths / widths * norm.width / norm.length)) < 0.3
     small_seed = is_convex(shape) & in_proportion & (shares > 0.15)
@@ -130,7 +133,9 @@ def _sort_out(objects: Objects, norm: Norm, frame_shape: tuple[int, ...]) -> See
     if norm.length > 0.5 * max(frame_shape[:2]):
         dust |= cut_off  # In a crop of one seed, these are its neighbours' tips.
     # One seed half over another adds little area, but much width or length.
-    overlaid = (shares > 1.38) & ((widths > 1.35 * norm.width) | (lengths > 1.5 * norm.length))
+    overlaid = (shares > 1.38) & (
+        (widths > 1.35 * norm.width) | ((lengths > 1.5 * norm.length) & (shape["ellipse_fill"] > 0.8))
+    )
     clump = ~is_smooth(shape) & ((shares > _CLUMP) | overlaid)
     # However ragged, what is as large as many seeds and not at the frame's edge may hide them.
     kept = ~(dust | fragment) | ((shares > 8) & ~cut_off)

@@ -1,9 +1,9 @@
 """Splitting seeds that touch, a cut at a time."""
 
-import cv2
 import numpy as np
 
 from station.core.arrays import Array, Bools
+from station.core.bodies import body_width_px
 from station.core.objects import Objects
 from station.core.segmentation.cuts import cut_clumps
 from station.core.segmentation.norm import Norm, is_smooth
@@ -37,6 +37,5 @@ def _may_be_several(shape: Array, norm: Norm) -> Bools:
 
 def guess_norm(objects: Objects, index: int) -> Norm:
     """From the thickness of one object, for a picture in which no seed lies alone."""
-    mask = np.pad(objects.values(index) & SOLID, 1)
-    width = 2 * float(cv2.distanceTransform(mask, cv2.DIST_L2, 3).max())
+    width = body_width_px(objects.values(index) & SOLID)
     return Norm(area=1.2 * width**2, length=3 * width, width=0.8 * width, trust=0.0)

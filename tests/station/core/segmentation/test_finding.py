@@ -119,6 +119,13 @@ def test_an_awn_stays_on_its_seed_and_out_of_its_length(seeds):
     assert kernels.widths_px == pytest.approx(70, rel=0.03)
 
 
+@pytest.mark.parametrize("awn_px", [60, 250, 600])
+def test_a_long_awn_among_awnless_seeds_is_one_whole_seed(awn_px):
+    frame = add_seed(grid_of_seeds(ground()), (150, 210))
+    kernels = measure(cv2.line(frame, (205, 210), (205 + awn_px, 215), STRAW, 2))
+    assert kernels.status == (Status.OK,) * 13
+
+
 @pytest.mark.parametrize(("under", "hull"), [((180, 180, 160), STRAW), (BLACK, STRAW), (WHITE, BLACK_HULL)])
 @pytest.mark.parametrize("scale", [1, 6])
 def test_a_tight_crop_gives_its_seed_and_not_the_neighbours_tip(under, hull, scale):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fixtures.holders import load_holder
-from fixtures.simulator.scene import render
+from fixtures.simulator.scene import Optics, render
 from fixtures.simulator.trays import simulate_tray
 from station.core import measure
 from station.core.errors import HolderError
@@ -32,6 +32,16 @@ def test_each_kernel_gets_its_well_and_empty_wells_are_named(seed, lighting, emp
     assert kernels.tray.mm_per_px == pytest.approx(1 / (26 * scale), rel=0.003)
     assert kernels.tray.centres_px == pytest.approx(np.array(scene.wells_px) * scale, abs=4)
     assert kernels.readable.all()
+
+
+@pytest.mark.parametrize("lighting", ["both", "back", "front"])
+@pytest.mark.parametrize(
+    "optics", [Optics(brightness=0.6), Optics(brightness=0.9), Optics(falloff=0.3, tint=(1, 0.9, 0.8))]
+)
+@pytest.mark.parametrize("seeds", [0, 5])
+def test_empty_wells_are_no_seeds_in_dim_or_uneven_light(lighting, optics, seeds):
+    frame = render(simulate_tray(seeds, empty_wells=range(1, 16 - seeds)), lighting, 1, optics)
+    assert measure(frame, holder=HOLDER).wells.tolist() == list(range(16 - seeds, 16))
 
 
 @pytest.mark.parametrize("seed", range(8))
