@@ -33,7 +33,8 @@ def schemes(
         for name, scheme in list_schemes(records.home).items():
             terms = scheme.model_dump(mode="json")
             print(f"{name}: {'confirmed' if is_confirmed(records, terms) else 'NOT confirmed'}")
-            print(f"  {scheme.title}; {describe_limits(terms)}\n  Source: {scheme.source}. {scheme.status}")
+            print(f"  {scheme.title}; {describe_limits(terms)}")
+            print(f"  Source: {scheme.source}. {scheme.status}".rstrip())
         say(f"A lab's own schemes go in {records.home / 'schemes'}.")
 
 

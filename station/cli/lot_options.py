@@ -90,5 +90,28 @@ def print_columns(rows: Iterable[Sequence[object]]) -> None:
         print("  ".join(padded).rstrip(), file=stdout.file)
 
 
+# The steps are worded for the screen too, so they name no command. These words in one call for that command.
+_COMMANDS = {
+    "has no class": "lot edit LOT --class CLASS",
+    "not confirmed the limits": "schemes --confirm SCHEME",
+    "has no mass": "lot edit LOT --mass-g G",
+    "weight is missing": "lot edit LOT --tsw-g G",
+    "waiting for review": "review LOT",
+    "not validated": "validate MODEL DATA",
+    "today's check": "check --balance-g G",
+    "For the report, enter: lab's": "lab name=NAME address=TEXT",
+    "For the report": "lot edit --help",
+}
+
+
 def describe_standing(stands: "Standing") -> str:
-    return "\n".join([f"Lot {stands.lot.name}: {stands.summary}", *(f"- {step}" for step in stands.todo)])
+    """The lot's counts and verdict, then each step left, with the command that takes it."""
+    lot = stands.lot
+    # Double quotes, which the shells of Windows know too.
+    names = {"LOT": f'"{lot.name}"' if " " in lot.name else lot.name, "SCHEME": lot.scheme}
+    lines = [f"Lot {lot.name}: {stands.summary}"]
+    for step in stands.todo:
+        lines.append(f"- {step}")
+        if command := next((command for words, command in _COMMANDS.items() if words in step), None):
+            lines.append(f"    seedstation {' '.join(names.get(word, word) for word in command.split())}")
+    return "\n".join(lines)

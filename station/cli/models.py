@@ -7,7 +7,7 @@ import typer
 from station.cli.options import HolderName, Scale, holder_named
 from station.core.console import model_commands
 from station.core.console.model_commands import AsJson, ClassifierName, Data, Label, Note, Output, Pdf, Tune
-from station.core.console.options import Cluster, ModelFile
+from station.core.console.options import Cluster, ModelFile, positive_number
 from station.core.console.scores import USUAL_TSW_G
 
 if TYPE_CHECKING:
@@ -24,7 +24,8 @@ def _share(value: float) -> float:
     return share
 
 
-def _weight(grams: float) -> float:
+def _weight(text: str) -> float:
+    grams = positive_number(text)
     if not 0.01 <= grams <= 10_000:
         raise typer.BadParameter("give the grams that a thousand seeds weigh, such as 25.")
     return grams
@@ -50,6 +51,9 @@ def train(
     ] = 95,
     holder: HolderName = None,
     mm_per_px: Scale = None,
+    scanned: Annotated[
+        bool, typer.Option("--scanned", help="Lengths in mm, by each scan's recorded resolution.")
+    ] = False,
     label: Label = None,
     note: Note = "",
     cluster: Cluster = None,
@@ -73,6 +77,7 @@ def train(
             weedy=_names(weedy),
             holder=holder_named(holder),
             mm_per_px=mm_per_px,
+            scanned=scanned,
             label=label,
         )
 
@@ -88,7 +93,7 @@ def evaluate(
     tsw_g: Annotated[
         float,
         typer.Option(
-            "--tsw-g", metavar="G", callback=_weight, help="Thousand-seed weight, for the looks in 500 g."
+            "--tsw-g", metavar="G", parser=_weight, help="Thousand-seed weight, for the looks in 500 g."
         ),
     ] = USUAL_TSW_G,
     holder: HolderName = None,

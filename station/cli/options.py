@@ -1,22 +1,15 @@
 """Arguments that several commands take, so that each is spelt and explained once."""
 
-import math
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from station.core.console.options import Cluster, ModelFile, Paths, PicturesFolder
+from station.core.console.options import Cluster, ModelFile, Paths, PicturesFolder, positive_number
 
 if TYPE_CHECKING:
     from fixtures.holders import Holder
 
 __all__ = ["Cluster", "HolderName", "ModelFile", "Paths", "PicturesFolder", "Scale", "holder_named"]
-
-
-def _positive(value: float | None) -> float | None:
-    if value is not None and not 0 < value < math.inf:
-        raise typer.BadParameter("it must be a number above 0.")
-    return value
 
 
 HolderName = Annotated[
@@ -26,7 +19,7 @@ HolderName = Annotated[
 Scale = Annotated[
     float | None,
     typer.Option(
-        "--mm-per-px", metavar="X", callback=_positive, help="The pictures' scale, for lengths in mm."
+        "--mm-per-px", metavar="X", parser=positive_number, help="The pictures' scale, for lengths in mm."
     ),
 ]
 

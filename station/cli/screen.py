@@ -85,11 +85,18 @@ def calibrate() -> None:
 @app.command(epilog="Example: seedstation check --balance-g 500.02")
 def check(
     balance_g: Annotated[
-        float, typer.Option("--balance-g", metavar="G", help="The check weight, as the balance reads it.")
+        str, typer.Option("--balance-g", metavar="G", help="The check weight, as the balance reads it.")
     ],
 ) -> None:
     """Do the daily check of scale, colour, focus and the balance."""
+    from station.inspection.calibration import CalibrationError
+    from station.inspection.calibration_steps import parse_balance_g
+
+    try:
+        weighed_g = parse_balance_g(balance_g)
+    except CalibrationError as error:
+        raise typer.BadParameter(str(error), param_hint="--balance-g") from error
     with _steps_taken(needs_calibration=True) as steps:
-        result = steps.check(balance_g)
+        result = steps.check(weighed_g)
     say("Today's check is passed." if result.passed else "\n".join(["The check failed.", *result.faults]))
     raise typer.Exit(0 if result.passed else 1)

@@ -29,7 +29,7 @@ _ARRAY = re.compile(r"(scaling|classifier|calibration|unknown|extras)/(\w[\w./-]
 
 
 def kept_models(home: Path) -> dict[str, Path]:
-    return {path.stem: path for path in sorted((home / FOLDER).glob(f"*{SUFFIX}"))}
+    return {path.stem: path for path in sorted((home / FOLDER).glob(f"[!.]*{SUFFIX}"))}
 
 
 def kept_model(home: Path, name: str) -> Path | None:

@@ -122,6 +122,16 @@ def back_up(records: Records, folder: Path, on_progress: Progress = quietly) -> 
     return faults
 
 
+def _open_copy(folder: Path, scratch: Path) -> Database:
+    """An older backup is migrated as it is opened, so the backup itself never is."""
+    copy = Path(shutil.copyfile(folder / SQLITE_FILE, scratch / SQLITE_FILE))
+    try:
+        return Database(copy)
+    except RecordsError as error:
+        cause = str(error).replace(str(scratch), str(folder))
+        raise RecordsError(f"Nothing was restored. {cause}") from error
+
+
 def restore(
     folder: Path, home: Path, person: str | None = None, on_progress: Progress = quietly
 ) -> Soundness:
@@ -136,10 +146,7 @@ def restore(
                     f"{records.db.name} already holds records, which a restore never overwrites. "
                     "Move that home folder aside, or set SEEDSTATION_HOME to a new one."
                 )
-        # An older backup is migrated as it is opened, so open a copy.
-        with closing(
-            Database(Path(shutil.copyfile(folder / SQLITE_FILE, Path(scratch, SQLITE_FILE))))
-        ) as source:
+        with closing(_open_copy(folder, Path(scratch))) as source:
             with source.read() as session:
                 names = stored_files(session)
             if odd := next((name for name in names if not is_stored_name(name)), None):

@@ -67,8 +67,8 @@ class TaughtTray:
 
 def list_sets(records: Records) -> list[str]:
     """The one used last comes first."""
-    setups = sorted((records.home / TEACHING_FOLDER).glob("*.toml"), key=lambda path: -path.stat().st_mtime)
-    return [path.stem for path in setups]
+    setups = (records.home / TEACHING_FOLDER).glob("[!.]*.toml")
+    return [path.stem for path in sorted(setups, key=lambda path: -path.stat().st_mtime)]
 
 
 class TeachingSet:

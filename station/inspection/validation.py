@@ -77,12 +77,15 @@ def validate_model(
     """`folder` has a sub-folder for each class. With a holder this validates tray mode, else bulk mode."""
     if weedy and folder.is_dir():
         require_classes(folder, weedy)
+    in_mm = model.manifest.length_unit == "mm"
     samples = load_samples(
         folder,
         features=model.manifest.feature_set,
         weedy=weedy or model.manifest.weedy_from,
         holder=holder,
-        mm_per_px=mm_per_px if model.manifest.length_unit == "mm" else None,
+        mm_per_px=mm_per_px if in_mm else None,
+        scanned=in_mm,
+        restage=False,
         on_problem=on_problem,
         on_progress=on_progress,
     )

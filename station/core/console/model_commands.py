@@ -11,7 +11,7 @@ import typer
 
 from station.core.console.output import Problems, progress_bar, say
 from station.core.console.scores import USUAL_TSW_G, looks_in_500_g, print_comparison, print_scores
-from station.core.errors import DataError, ModelError
+from station.core.errors import DataError
 
 if TYPE_CHECKING:
     from station.core.batch import OnProgress
@@ -175,8 +175,8 @@ def evaluate(
         say(f"Taken as weedy, as in training: {', '.join(about.weedy_from)}.")
     if about.length_unit == "px":
         options.pop("mm_per_px", None)
-    elif data.is_dir() and not options.get("mm_per_px"):
-        raise ModelError("The model takes lengths in mm. Give the pictures' scale (--mm-per-px).")
+    elif data.is_dir():
+        options["scanned"] = True
     with progress_bar() as on_progress:
         samples = _load(model.recipe, data, about.feature_set, problems, on_progress, model, **options)
     scores = score_model(model, samples)

@@ -1,9 +1,22 @@
 """Arguments that both commands take, so that each is spelt and explained once."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+
+def positive_number(text: str) -> float:
+    """An option's measurement, with a decimal point or a decimal comma."""
+    try:
+        value = float(str(text).replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        raise typer.BadParameter("it must be a number above 0.")
+    return value
+
 
 Paths = Annotated[
     list[Path], typer.Argument(metavar="PATH...", help="Pictures, or folders searched to any depth.")

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from station.core.batch import OnProgress, no_progress, refuse
+from station.core.errors import PictureError
 from station.core.kernels import Kernels
 from station.core.learning.folders import class_folders, measure_folder, outline_file
 from station.core.learning.restaging import measure_disturbances
@@ -23,20 +24,25 @@ def load_samples(
     weedy: Sequence[str] = (),
     holder: HolderShape | None = None,
     mm_per_px: float | None = None,
+    scanned: bool = False,
     restage: bool = True,
     on_problem: OnProblem = refuse,
     on_progress: OnProgress = no_progress,
 ) -> Samples:
     """Every whole seed in every picture. `weedy` folds the classes into `weedy` and `cultivated`.
 
+    With `scanned` and no `mm_per_px`, each picture's recorded resolution is its scale.
     `restage` also measures some of the seeds turned and on other grounds, which only training needs.
     """
 
     def seeds(picture: Picture) -> Kernels:
+        scale = mm_per_px or (picture.mm_per_px if scanned else None)
+        if scanned and not scale:
+            raise PictureError("it has no scanner's resolution. Give the scale with --mm-per-px.")
         outline = outline_file(picture.path)
         outline_frame = read_picture(outline).frame if outline else None
         return measure(
-            picture.frame, features=features, holder=holder, mm_per_px=mm_per_px, outline_frame=outline_frame
+            picture.frame, features=features, holder=holder, mm_per_px=scale, outline_frame=outline_frame
         )
 
     wells = holder and (list(holder.well_centres_mm), holder.well_length_mm, holder.well_width_mm)
@@ -44,8 +50,8 @@ def load_samples(
         folder,
         seeds,
         feature_set=features,
-        options=(wells, mm_per_px),
-        length_unit="px" if mm_per_px is None else "mm",
+        options=(wells, mm_per_px, scanned),
+        length_unit="mm" if mm_per_px or scanned else "px",
         weedy=weedy,
         disturb=partial(measure_disturbances, find=seeds, features=features, on_progress=on_progress)
         if restage

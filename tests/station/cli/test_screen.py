@@ -14,6 +14,7 @@ def test_calibrating_and_checking_from_the_command_line(seedstation, records, mo
     Workstation(records).change(camera={"driver": "simulator"})
     assert "Calibrate it first" in seedstation("check", "--balance-g", 500).stderr
     assert ", 38.4" in seedstation("calibrate").stderr
-    assert seedstation("check", "--balance-g", 500).returncode == 0
+    assert seedstation("check", "--balance-g", "500,02").returncode == 0
+    assert seedstation("check", "--balance-g", "heavy").returncode == 2
     failed = seedstation("check", "--balance-g", 501)
     assert (failed.returncode, "Balance is 501 g" in failed.stderr) == (1, True)

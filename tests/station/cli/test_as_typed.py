@@ -1,0 +1,89 @@
+"""Files and values as people save and type them give the result of clean ones."""
+
+import csv
+import io
+import json
+
+import pytest
+from PIL import Image
+
+from fixtures.schemes import list_schemes
+from station.core import load_model
+from tests import lab
+
+
+def _scans(folder, first, zoom=1):
+    for number in range(12):
+        path = folder / ("cultivated", "weedy")[number % 2] / f"{number}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scan = Image.fromarray(lab.frame(first + number, lab.SEEDS * (number % 2)))
+        scan.save(path, dpi=(25.4 * lab.PX_PER_MM * zoom,) * 2)
+    return folder
+
+
+def test_a_scans_resolution_is_its_scale_in_training_scoring_and_validation(seedstation, tmp_path):
+    model, known, other = tmp_path / "m.model", _scans(tmp_path / "a", 1000), _scans(tmp_path / "b", 2000)
+
+    assert seedstation("train", known, "--scanned", "-o", model).returncode == 0
+
+    assert load_model(model).manifest.length_unit == "mm"
+    typed = seedstation("evaluate", model, other, "--json", "--mm-per-px", 1 / lab.PX_PER_MM)
+    recorded = seedstation("evaluate", model, other, "--json")
+    assert json.loads(recorded.stdout)["accuracy"] == json.loads(typed.stdout)["accuracy"] == 1
+    assert "caught 72 of 72" in seedstation("validate", model, other).stdout
+    # The same pixels at twice the resolution are seeds of half the size.
+    halved = seedstation("evaluate", model, _scans(tmp_path / "c", 2000, zoom=2), "--json")
+    assert json.loads(halved.stdout)["unknown"] > 0.9
+    lab.write_frames(other / "weedy", [99], simulated=False)
+    unscaled = seedstation("validate", model, other)
+    assert (unscaled.returncode, "99.png: it has no scanner's resolution" in unscaled.stderr) == (1, True)
+
+
+def test_a_scale_may_have_a_decimal_comma(seedstation, tmp_path):
+    folder = lab.write_frames(tmp_path / "in", [0])
+    pixels, mm = (
+        next(csv.DictReader(io.StringIO(seedstation("measure", folder, *scale).stdout)))
+        for scale in ((), ("--mm-per-px", "0,125"))
+    )
+    assert float(mm["area_mm2"]) == pytest.approx(float(pixels["area_px2"]) / 64, rel=1e-4)
+
+
+def test_the_homes_files_may_be_in_capitals_and_have_a_macs_twins(seedstation, records):
+    schemes, models = records.home / "schemes", records.home / "models"
+    (schemes / "small.toml").rename(schemes / "State.TOML")
+    models.mkdir()
+    lab.model().save(models / "lab.model")
+    for twin in (schemes / "._eu.toml", models / "._lab.model"):
+        twin.write_bytes(b"\0\5\26\7")
+
+    assert list(list_schemes(records.home)) == ["eu", "philippines", "state"]
+    listed = seedstation("models", "list", "--json")
+    assert (listed.returncode, [row["name"] for row in json.loads(listed.stdout)]) == (0, ["lab"])
+    assert str(schemes) in seedstation("schemes", "--confirm", "county").stderr
+
+
+def test_each_step_left_comes_with_its_command(seedstation, records):
+    lab.open_lot(records, "L 1", mass_g=lab.FULL_G, scheme="small")
+    lab.take(records, "L 1", 0, weedy=1)
+
+    lines = seedstation("lot", "show", "L 1").stdout.splitlines()
+
+    assert [line.removeprefix("    seedstation ") for line in lines if line.startswith("    ")] == [
+        'lot edit "L 1" --class CLASS',
+        "schemes --confirm small",
+        'lot edit "L 1" --tsw-g G',
+        'review "L 1"',
+        "validate MODEL DATA",
+        "check --balance-g G",
+        "lot edit --help",
+    ]
+
+
+def test_a_damaged_backup_is_named(seedstation, records, tmp_path, monkeypatch):
+    seedstation("backup", tmp_path / "stick")
+    (tmp_path / "stick/records.sqlite").write_text("rot " * 999)
+    monkeypatch.setenv("SEEDSTATION_HOME", str(tmp_path / "new"))
+
+    done = seedstation("restore", tmp_path / "stick")
+
+    assert (done.returncode, str(tmp_path / "stick" / "records.sqlite") in done.stderr) == (1, True)
