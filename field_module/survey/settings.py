@@ -50,7 +50,7 @@ class Mounting(Table):
 
 
 class Plants(Table):
-    least_area_cm2: NonNegativeFloat = 0.5
+    least_area_cm2: NonNegativeFloat = 0.25
     join_cm: float = Field(default=1.5, ge=0, le=50)
 
 
