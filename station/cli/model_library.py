@@ -1,119 +1,21 @@
-"""`models`: list, describe, export and import."""
+"""`models`, for seed models."""
 
-import json
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from station.core.console.model_commands import AsJson
-from station.core.console.output import Problems, say, write_rows
+from station.core.console.model_library import models_command
 
 if TYPE_CHECKING:
-    from station.core.manifest import Manifest
+    from station.core.recipes import Recipe
 
-app = typer.Typer()
-models = typer.Typer(
-    help="List, describe, export and import models.", epilog="Example: seedstation models show lab"
+
+def _recipes() -> list["Recipe"]:
+    from station.core.weedy_rice import WEEDY_RICE
+
+    return [WEEDY_RICE]
+
+
+app = models_command(
+    "seedstation",
+    _recipes,
+    "Validate it on your own seeds before it screens a lot: see `seedstation validate`.",
 )
-app.add_typer(models, name="models")
-
-Name = Annotated[str, typer.Argument(metavar="MODEL", help="A kept model's name, or a model file.")]
-
-_COLUMNS = (
-    "name",
-    "classifier",
-    "features",
-    "classes",
-    "samples",
-    "fitted_on",
-    "balanced_accuracy",
-    "date",
-    "sha256",
-)
-
-
-def _card_text(about: "Manifest") -> str:
-    from station.core.model_card import card
-
-    return "\n".join(f"{heading:18} {text}" for heading, text in card(about))
-
-
-@models.callback(invoke_without_command=True)
-def list_by_default(context: typer.Context, as_json: AsJson = False) -> None:
-    if context.invoked_subcommand is None:
-        list_kept(as_json)
-
-
-@models.command("list", epilog="Example: seedstation models list")
-def list_kept(as_json: AsJson = False) -> None:
-    """List the models that this station keeps, as CSV."""
-    from station.core.home import station_home
-    from station.core.model_library import list_models
-
-    problems = Problems()
-    rows = [
-        (
-            name,
-            about.classifier,
-            about.feature_set,
-            " | ".join(about.classes),
-            sum(about.fitted_on.values()),
-            "SIMULATED" if about.simulated else "real",
-            round(about.scores.balanced_accuracy, 4),
-            about.fitted_date.isoformat(),
-            about.sha256[:12],
-        )
-        for name, about in list_models(station_home(), problems).items()
-    ]
-    if as_json:
-        print(json.dumps([dict(zip(_COLUMNS, row, strict=True)) for row in rows], indent=2))
-    else:
-        write_rows([_COLUMNS, *rows])
-    if not rows:
-        say("This station keeps no model. `seedstation models import FILE` adds one.")
-    problems.exit_if_any()
-
-
-@models.command("describe", hidden=True, epilog="Example: seedstation models describe lab.model")
-@models.command(epilog="Example: seedstation models show lab.model")
-def show(model: Name, as_json: AsJson = False) -> None:
-    """Describe a model: what it was fitted on, and how it scored."""
-    from station.core.home import station_home
-    from station.core.model_file import read_model_file
-    from station.core.model_library import find_model
-
-    about = read_model_file(find_model(station_home(), model))[0]
-    print(about.model_dump_json(indent=2, exclude={"picture_digests"}) if as_json else _card_text(about))
-
-
-@models.command(epilog="Example: seedstation models export lab -o to-send/lab.model")
-def export(
-    model: Name,
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="PATH", help="A file or a folder.")
-    ] = Path(),
-) -> None:
-    """Copy a model out, with its card beside it as text."""
-    from db.files import write_whole
-    from station.core.home import station_home
-    from station.core.model_library import export_model
-
-    path, exported = export_model(station_home(), model, output)
-    card_path = path.with_name(f"{path.name}.txt")
-    write_whole(card_path, f"{_card_text(exported.manifest)}\n".encode())
-    say(f"Wrote {path} and its card, {card_path}: {exported.summary}")
-
-
-@models.command("import", epilog="Example: seedstation models import from-north-lab.model --name north")
-def import_file(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A model file.")],
-    name: Annotated[str | None, typer.Option(help="By default, the file's name.")] = None,
-) -> None:
-    """Check a model file, and keep it with this station's models."""
-    from station.core.home import station_home
-    from station.core.model_library import import_model
-
-    path, model = import_model(station_home(), file, name)
-    print(_card_text(model.manifest))
-    say(f"Kept as {path}. Validate it on your own seeds before it screens a lot: see `seedstation validate`.")

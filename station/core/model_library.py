@@ -8,6 +8,7 @@ from station.core.errors import ModelError
 from station.core.manifest import Manifest
 from station.core.model import Model, load_model
 from station.core.model_file import FOLDER, SUFFIX, kept_model, kept_models, read_model_file
+from station.core.recipes import Recipe
 
 _NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w([\w .+-]{0,78}\w)?", re.IGNORECASE)
 
@@ -49,9 +50,9 @@ def _save_new(model: Model, path: Path, remedy: str) -> None:
         raise ModelError(f"{path} exists, and is not this model. {remedy}")
 
 
-def import_model(home: Path, file: Path, name: str | None = None) -> tuple[Path, Model]:
-    """Check that the file is a sound seed model, and keep a copy."""
-    model = load_model(file)
+def import_model(home: Path, file: Path, name: str | None = None, *recipes: Recipe) -> tuple[Path, Model]:
+    """Check that the file is a sound model of one of `recipes`, by default a seed model, and keep a copy."""
+    model = load_model(file, *recipes)
     name = file.stem if name is None else name.strip().removesuffix(SUFFIX)
     if not _NAME.fullmatch(name):
         raise ModelError(
@@ -62,9 +63,10 @@ def import_model(home: Path, file: Path, name: str | None = None) -> tuple[Path,
     return path, model
 
 
-def export_model(home: Path, name: str, target: Path) -> tuple[Path, Model]:
-    """`target` is the file to write, or a folder to write it in."""
+def export_model(home: Path, name: str, target: Path, *recipes: Recipe) -> tuple[Path, Model]:
+    """`target` is the file to write, or a folder to write it in. A name with no suffix is a folder's."""
     source = find_model(home, name)
-    model, path = load_model(source), target / source.name if target.is_dir() else target
+    model = load_model(source, *recipes)
+    path = target / source.name if target.is_dir() or not target.suffix else target
     _save_new(model, path, "Choose another file.")
     return path, model
