@@ -20,7 +20,7 @@ TILES = DATA / "potato"
 
 def report(name, scores, targets=("", "")):
     crop = crop_scores(scores)
-    print(f"{name}: weed or crop {crop['weed_or_crop_balanced_accuracy']:.1%}{targets[0]}")
+    print(f"{name}: weed or crop {crop['weed_or_crop_balanced_accuracy']:.2%}{targets[0]}")
     print(f"    missed or unknown: {sum(scores.unanswered)}")
     for kind, row, missed in zip(scores.classes, scores.confusion_matrix, scores.unanswered, strict=True):
         print(f"      {kind}: {row[scores.classes.index(kind)]} of {sum(row) + missed}")

@@ -112,8 +112,12 @@ def compare(
 
     from field_module.comparisons import studies
 
+    chosen = _recipe(recipe, tries, seconds, seed, swarm)
+    if not tune:  # The best row would be tuned unasked, which on thousands of plants takes many minutes.
+        untuned = {name: replace(entry, space=None) for name, entry in chosen.classifiers().items()}
+        chosen = replace(chosen, classifiers=untuned.copy)
     model_commands.compare(
-        _recipe(recipe, tries, seconds, seed, swarm),
+        chosen,
         data,
         pdf,
         write_comparison,

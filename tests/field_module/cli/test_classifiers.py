@@ -143,8 +143,7 @@ def test_a_turned_leaf_is_named_beside_its_nearest_and_a_new_species_is_unknown(
 def test_compare_gives_the_papers_tables_and_a_pdf(seedfield, made, tmp_path, recipe, data, tables):
     options = ("--features", "paper", "--json", "--search-tries", 2, "-o", tmp_path / "c.pdf")
     found = json.loads(seedfield("compare", recipe, made / data, *options).stdout)["tables"]
-    untuned = [[row for row in table["rows"] if not row["rounds"]] for table in found]
-    assert [(table["features"], len(rows)) for table, rows in zip(found, untuned, strict=True)] == tables
+    assert [(table["features"], len(table["rows"])) for table in found] == tables
     assert all(row["roc"] for table in found for row in table["rows"])
     assert (tmp_path / "c.pdf").read_bytes().startswith(b"%PDF")
 
