@@ -108,9 +108,8 @@ def compare(
     swarm: Swarm = False,
 ) -> None:
     """Print the paper's tables for your pictures, with our method beside them, and write a PDF."""
-    from reports.comparison import write_comparison
-
     from field_module.comparisons import studies
+    from reports.comparison import write_comparison
 
     chosen = _recipe(recipe, tries, seconds, seed, swarm)
     if not tune:  # The best row would be tuned unasked, which on thousands of plants takes many minutes.
