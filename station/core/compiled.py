@@ -1,11 +1,14 @@
 """How per-pixel loops are compiled, and how they are shared among the cores."""
 
+import hashlib
 import logging
 import os
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from pathlib import Path
 from typing import TypeVar, cast
 
 import cv2
@@ -42,11 +45,32 @@ event.register("numba:compile", _CompileNotice())
 _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+@cache
+def _loops_digest(package: str) -> str:
+    """Of the source files with compiled loops."""
+    sources = (path.read_bytes() for path in source_files(package))
+    loops = (text for text in sources if b"\n@compiled" in text or b"\n@inner" in text)
+    return hashlib.sha256(b"".join(loops)).hexdigest()[:8]
+
+
+def source_files(package: str) -> list[Path]:
+    """The core's, and those of an application that adds its own measuring code."""
+    added = getattr(sys.modules[package], "__path__", []) if package != "station" else []
+    return [path for folder in (Path(__file__).parent, *added) for path in sorted(Path(folder).rglob("*.py"))]
+
+
+def _jit(function: Function, **options: object) -> Function:
+    # Numba checks only a function's own file, and after an upgrade would run stale copies of what it calls.
+    # Its cache files are named after the function.
+    function.__qualname__ += "_" + _loops_digest(function.__module__.partition(".")[0])
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
 def compiled(function: Function) -> Function:
     """Compile on first use and keep the result on disk. The function runs without the GIL."""
     # Sums may be reordered, which lets loops use vector instructions. NaN and infinity keep their meaning.
     fastmath = {"reassoc", "contract", "nsz", "arcp"}
-    return cast(Function, numba.njit(fastmath=fastmath, **_OPTIONS)(function))
+    return _jit(function, fastmath=fastmath)
 
 
 def inner(function: Function) -> Function:
@@ -54,7 +78,7 @@ def inner(function: Function) -> Function:
 
     In return their slices are not reference-counted, which costs more than a short row's work.
     """
-    return cast(Function, numba.njit(fastmath=True, _nrt=False, **_OPTIONS)(function))
+    return _jit(function, fastmath=True, _nrt=False)
 
 
 def pixel_rows(frame: Array) -> tuple[Array, int]:

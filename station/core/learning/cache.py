@@ -1,7 +1,6 @@
 """Features of training pictures, kept so that each is measured once."""
 
 import hashlib
-import sys
 import zipfile
 from contextlib import suppress
 from functools import cache
@@ -13,6 +12,7 @@ import cv2
 import numpy as np
 
 from station.core.arrays import Array, Floats
+from station.core.compiled import source_files
 from station.core.features.columns import Column
 from station.core.home import station_home
 
@@ -30,11 +30,9 @@ class Measured(NamedTuple):
 @cache
 def _code_digest(package: str) -> str:
     """Any change to the code that measures, or to its libraries, makes the cached features stale."""
-    home = getattr(sys.modules[package], "__path__", []) if package != "station" else []
     digest = hashlib.sha256(f"{cv2.__version__} {np.__version__}".encode())
-    for folder in (Path(__file__).parents[1], *map(Path, home)):
-        for source in sorted(folder.rglob("*.py")):
-            digest.update(source.read_bytes())
+    for source in source_files(package):
+        digest.update(source.read_bytes())
     return digest.hexdigest()
 
 
