@@ -3,7 +3,7 @@
 import typer
 
 from db.errors import RecordsError
-from field_module.cli import classifiers, survey, surveys
+from field_module.cli import classifiers, model_library, survey, surveys
 from reports.errors import ReportError
 from station.core.console.output import run
 from station.core.errors import StationError
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (classifiers, survey, surveys):
+for commands in (classifiers, model_library, survey, surveys):
     app.add_typer(commands.app)
 
 

@@ -1,12 +1,12 @@
 """`survey` and `demo`."""
 
-import math
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from station.core.console.options import positive_number
 from station.core.console.output import progress_bar, say
 
 if TYPE_CHECKING:
@@ -31,12 +31,6 @@ def _moment(text: str) -> datetime:
         return parse(text, default=datetime.min) if text[:3].count(":") else isoparse(text)
     except (ValueError, OverflowError):
         raise typer.BadParameter("write it as 09:30:00.5 or 2026-05-14T11:30:00+02:00.") from None
-
-
-def _positive(value: float | None) -> float | None:
-    if value is not None and not 0 < value < math.inf:
-        raise typer.BadParameter("it must be a number above 0.")
-    return value
 
 
 @app.command(epilog="Example: seedfield survey pass.mp4 --model weeds.model --gps pass.nmea -o north-field")
@@ -71,7 +65,7 @@ def survey(
     ] = None,
     seconds: Annotated[
         float | None,
-        typer.Option(metavar="S", callback=_positive, help="Stop after so many seconds of the source."),
+        typer.Option(metavar="S", parser=positive_number, help="Stop after so many seconds of the source."),
     ] = None,
     name: Annotated[
         str, typer.Option(metavar="TEXT", help="The survey's name in the report and the records.")

@@ -1,5 +1,6 @@
 """The analysts' decisions as a folder that `train` takes."""
 
+import shutil
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -57,12 +58,18 @@ def write_training_set(
         raise LotError(
             "No whole seed of these lots is confirmed weedy, so there is nothing to teach yet. Review more."
         )
-    for done, ((label, group, number), crop, mask) in enumerate(crops.read_crops(records.files, seeds)):
-        on_progress("Writing seeds", done, len(seeds))
-        write_picture(folder / label / group / f"{number}.png", crop, lots[0].simulated)
-        # The stored outline keeps a touching neighbour out of the sample.
-        outline = np.where(mask, 0, 255).astype(np.uint8)
-        write_picture(folder / label / group / f"{number}.outline.png", outline, lots[0].simulated)
+    try:
+        for done, ((label, group, number), crop, mask) in enumerate(crops.read_crops(records.files, seeds)):
+            on_progress("Writing seeds", done, len(seeds))
+            write_picture(folder / label / group / f"{number}.png", crop, lots[0].simulated)
+            # The stored outline keeps a touching neighbour out of the sample.
+            outline = np.where(mask, 0, 255).astype(np.uint8)
+            write_picture(folder / label / group / f"{number}.outline.png", outline, lots[0].simulated)
+    except BaseException:
+        # `train` could not tell half a set from a whole one. The folder was empty, so all in it is ours.
+        for label in counts:
+            shutil.rmtree(folder / label, ignore_errors=True)
+        raise
     note(
         records,
         "wrote training set",

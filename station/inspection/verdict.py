@@ -48,7 +48,7 @@ class Standing:
         lot = self.lot
         counts = [
             f"{lot.seeds:,} {'simulated ' * lot.simulated}seeds",
-            *([f"{lot.fragments:,} fragments"] if lot.fragments else []),
+            *([f"{lot.fragments:,} fragment{'s' * (lot.fragments > 1)}"] if lot.fragments else []),
             f"{lot.flagged:,} flagged",
             *([f"{lot.unreadable:,} unreadable"] if lot.unreadable else []),
             f"{lot.waiting:,} to review",

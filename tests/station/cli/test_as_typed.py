@@ -9,6 +9,8 @@ from PIL import Image
 
 from fixtures.schemes import list_schemes
 from station.core import load_model
+from station.inspection.lots import get_lot
+from station.inspection.training_set import write_training_set
 from tests import lab
 
 
@@ -87,3 +89,16 @@ def test_a_damaged_backup_is_named(seedstation, records, tmp_path, monkeypatch):
     done = seedstation("restore", tmp_path / "stick")
 
     assert (done.returncode, str(tmp_path / "stick" / "records.sqlite") in done.stderr) == (1, True)
+
+
+def test_a_training_set_that_is_broken_off_leaves_nothing_and_can_be_written_again(records, tmp_path):
+    lots = [get_lot(records, lab.finished_lot(records, weedy=2))]
+
+    def ctrl_c(step, done, total):
+        if done == 5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_training_set(records, lots, tmp_path / "set", on_progress=ctrl_c)
+
+    assert "2 weedy and 34 cultivated" in write_training_set(records, lots, tmp_path / "set")
