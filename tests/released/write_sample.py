@@ -1,0 +1,77 @@
+"""Write this release's sample home, from simulated seeds: `python -m tests.released.write_sample`.
+
+Run it once for each release. From then on the sample stands for what users have stored, and is never changed.
+"""
+
+import json
+import os
+import shutil
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from field_module.cli.survey import finish_and_store
+from field_module.survey.running import Survey
+from field_module.survey.settings import UNIT_FILE
+from field_module.survey.simulation import demo
+from field_module.survey.simulation.passes import Drive
+from fixtures.toml_files import save_toml
+from station.core.pictures import write_picture
+from station.inspection.issuing import amend_report, issue_report
+from station.inspection.lots import edit_lot, open_lot
+from station.inspection.records import change_lab, open_records
+from tests import lab
+from tests.released.answers import answers
+from tests.station.inspection import rigs
+
+SIZE_PX = (480, 360)
+
+
+def write_lab(home):
+    with open_records(home, "Analyst") as records:
+        save_toml(home / "schemes" / "small.toml", lab.SMALL)
+        change_lab(records, station="bench-1", name="Seed Lab", address="2 Field Road", spot_check_share=0)
+        with rigs.simulated_station(records, [rigs.tray(0)]) as station:
+            rigs.take_steps(station).calibrate()
+            station.adopt(lab.model(), "seeds")
+        lab.get_ready(records)
+        issue_report(records, lab.finished_lot(records, "L1", weedy=1), "Signatory")
+        amend_report(records, "L1", "Wrong variety")
+        edit_lot(records, "L1", variety="Nàng Hương")
+        issue_report(records, "L1", "Signatory")
+        open_lot(records, "L2", **lab.DETAILS)
+        lab.take(records, "L2", 5, weedy=2)
+
+
+def write_field(home, pictures):
+    model, drawn = (
+        demo.train_demo_model(SIZE_PX[0]),
+        demo.drawn_pass(Drive(2.5, stop_s=None), size_px=SIZE_PX),
+    )
+    model.save(home / "field.model")
+    save_toml(home / UNIT_FILE, demo.UNIT)
+    drawn.write_video(Path("pass.avi"))
+    drawn.write_log(Path("pass.nmea"))
+    Survey("pass.avi", model, Path("survey"), demo.UNIT, "pass.nmea", name="North field").run()
+    finish_and_store(Path("survey"), home)
+    write_picture(pictures / "plants.png", list(drawn.frames())[10][:240, 80:400], simulated=True)
+
+
+def main():
+    sample = Path(__file__).absolute().parent / version("seedstation")
+    if sample.exists():
+        raise SystemExit(f"{sample} exists, and a released sample is never written again.")
+    with tempfile.TemporaryDirectory() as scratch:
+        # Relative paths, so that the records hold none of this computer's.
+        os.chdir(scratch)
+        made = Path("sample")
+        write_lab(made / "home")
+        write_field(made / "home", made)
+        write_picture(made / "seeds.png", lab.frame(7, weedy=2)[:100], simulated=True)
+        (made / "answers.json").write_text(json.dumps(answers(made), indent=1) + "\n", "utf-8")
+        shutil.copytree(made, sample)
+        os.chdir(sample)
+
+
+if __name__ == "__main__":
+    main()
