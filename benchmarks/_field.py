@@ -1,12 +1,11 @@
 """Training field models as a user would, and scoring them."""
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks._commands import SEEDFIELD, run_python
 from benchmarks._yardstick import DATA
 from field_module.models import load_field_model
 from station.core.learning.scores import score_model
@@ -20,15 +19,9 @@ def trained(recipe, data, *options):
     """The model, and the seconds that the whole command took."""
     if not DATA.is_dir():
         sys.exit(f"The benchmarks need the public data in {DATA}.")
-    path, start = SCRATCH / "trained.model", time.perf_counter()
-    command = [sys.executable, "-c", "from field_module.cli.app import main; main()"]
-    done = subprocess.run(
-        [*command, "train", recipe, data, "-o", path, *options], capture_output=True, text=True
-    )
-    if done.returncode:
-        sys.exit(done.stderr)
-    seconds = time.perf_counter() - start
-    return load_field_model(path), seconds
+    path = SCRATCH / "trained.model"
+    run = run_python(SCRATCH / "home", *SEEDFIELD, "train", recipe, data, "-o", path, *options)
+    return load_field_model(path), run.seconds
 
 
 def samples_for(model, folder):

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks._lots import run_command, show
+from benchmarks._commands import run_command, show
 from benchmarks._yardstick import DATA, OFF_TYPES
 from station.core import load_model
 from station.core.learning.dataset import load_samples
@@ -28,7 +28,7 @@ def main():
         )
         for number, (what, options, accuracy, time) in enumerate(RUNS):
             home = Path(folder, f"no cache {number}")
-            seconds, _ = run_command(home, "train", DATA / "paddy/train", "-o", path, *options)
+            seconds = run_command(home, "train", DATA / "paddy/train", "-o", path, *options).seconds
             model = load_model(path)
             test = load_samples(
                 DATA / "paddy/test",

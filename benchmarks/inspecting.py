@@ -8,7 +8,7 @@ import tempfile
 from itertools import islice
 from pathlib import Path
 
-from benchmarks._lots import folder_bytes, run_command, show
+from benchmarks._commands import folder_bytes, run_command, show
 from fixtures.simulator.pouring import simulate_pour
 from fixtures.simulator.scene import render
 from fixtures.simulator.trays import simulate_lot
@@ -28,7 +28,7 @@ def memory(folder: Path) -> None:
         for number in range(count):
             (pictures / f"{number}.jpg").write_bytes(trays[number % 20] + b"%d" % number)
         options = ["--lot", "L", "--mass-g", 500, "--holder", "default", "--allow-repeats"]
-        seconds, peak_mb = run_command(folder / f"home-{count}", "inspect", pictures, *options)
+        seconds, peak_mb, _ = run_command(folder / f"home-{count}", "inspect", pictures, *options)
         # The first run fills Numba's cache.
         if count > 1:
             show(
@@ -48,7 +48,7 @@ def poured(folder: Path) -> None:
     run_command(folder / "warm", "inspect", folder / "poured/0.png", "--lot", "L", "--mass-g", 500)
     for name, options in {"a model": ["--model", folder / "poured.model"], "no model": []}.items():
         home = folder / name
-        seconds, peak_mb = run_command(
+        seconds, peak_mb, _ = run_command(
             home, "inspect", folder / "poured", "--lot", "L", "--mass-g", 500, *options
         )
         with open_records(home) as records:

@@ -8,7 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
-from benchmarks._lots import show
+from benchmarks._commands import show
 from benchmarks._yardstick import DATA
 from station.core.learning.dataset import load_samples
 from station.core.oddness import oddness

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks._lots import show
+from benchmarks._commands import show
 from benchmarks._yardstick import DATA, OFF_TYPES, load_peers, median_ms
 from fixtures.simulator.scene import render
 from fixtures.simulator.trays import lay_trays

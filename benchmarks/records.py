@@ -14,7 +14,7 @@ from pathlib import Path
 
 from sqlalchemy import inspect
 
-from benchmarks._lots import folder_bytes, run_command, show
+from benchmarks._commands import folder_bytes, run_command, show
 from benchmarks._yardstick import median_ms
 from db.tables import Lot
 from fixtures.holders import load_holder
@@ -68,7 +68,7 @@ def main(folder: Path, pdfs: Path) -> None:
     write_report(records, lot, pdfs / "clean.pdf")
     for suspect in waiting[:CONFIRMED]:
         review.decide(records, suspect.id, "weedy")
-    whole_command = run_command(records.home, "report", lot, "-o", folder / "draft.pdf")[0]
+    whole_command = run_command(records.home, "report", lot, "-o", folder / "draft.pdf").seconds
     show(f"`report` with {CONFIRMED} finds, start-up included", f"{whole_command:.2f} s", "3 s")
     show("Issuing it", f"{seconds(lambda: issue_report(records, lot, 'Signer'), 1):.2f} s", "3 s")
     write_report(records, lot, pdfs / "issued.pdf")
@@ -95,7 +95,7 @@ def main(folder: Path, pdfs: Path) -> None:
         f"{seconds(lambda: standings(records), 5):.3f} s",
         "0.3 s",
     )
-    show("`lots`, start-up included", f"{run_command(records.home, 'lots')[0]:.2f} s")
+    show("`lots`, start-up included", f"{run_command(records.home, 'lots').seconds:.2f} s")
     show(
         "Batch report on them",
         f"{seconds(lambda: write_batch_report(records, Selection(), pdfs / 'qa.pdf'), 1):.2f} s",

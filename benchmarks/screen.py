@@ -4,8 +4,6 @@ python -m benchmarks.screen [TRAYS]        (a 500 g sample is 1334 trays, which 
 """
 
 import asyncio
-import inspect
-import os
 import sys
 import tempfile
 import time
@@ -13,9 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from textual import events
+import psutil
 
-from benchmarks._lots import show
+from benchmarks._commands import show
+from benchmarks._screen import SIZE, PaintingApp, until
 from fixtures.simulator.trays import simulate_lot
 from station.camera.contract import Frame
 from station.camera.simulated import SimulatedCamera
@@ -25,12 +24,9 @@ from station.inspection.lots import open_lot
 from station.inspection.records import open_records
 from station.inspection.teach import CLASSES, TeachingSet
 from station.inspection.workstation import Workstation
-from station.tui.app import StationApp
 from station.tui.capture import CapturePage
 from station.tui.picture import Picture
 from station.tui.teach import TeachPage
-
-SIZE = (160, 50)
 
 
 class TimedCamera(SimulatedCamera):
@@ -45,54 +41,19 @@ class TimedCamera(SimulatedCamera):
         return frame
 
 
-class PaintingApp(StationApp):
-    """With no terminal, Textual would skip turning the screen into escape codes. This does not."""
-
-    _BASE_PATH = inspect.getfile(StationApp)
-    painted_at = 0.0
-
-    def _display(self, screen, renderable) -> None:
-        if renderable is not None:
-            renderable.render_segments(self.console)
-            self.painted_at = time.perf_counter()
-        super()._display(screen, renderable)
-
-    def press(self, key: str) -> float:
-        self.post_message(events.Key(key, key if len(key) == 1 else None))
-        return time.perf_counter()
-
-
-async def until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 120
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError("The screen did not get there.")
-        await asyncio.sleep(0.002)
-
-
-def resident_mb() -> float:
-    status = Path("/proc/self/statm")
-    return (
-        int(status.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6 if status.exists() else np.nan
-    )
-
-
 async def take_trays(app: PaintingApp, camera: TimedCamera, trays: int) -> None:
     page, records = app.screen, app.station.records
     assert isinstance(page, CapturePage)
     waits_ms, work_ms, memory_mb = [], [], []
     for number in range(1, trays + 1):
         await asyncio.to_thread(app.station.lay_next_tray)
-        start, start_cpu = app.press("space"), time.process_time()
-        await until(lambda number=number: f"Tray {number} stored" in page.notice.text)
-        painted = asyncio.Event()
-        page.call_after_refresh(painted.set)
-        await painted.wait()
-        waits_ms.append(1000 * (app.painted_at - start - camera.drawing_s))
+        start_cpu = time.process_time()
+        seconds = await app.seconds_for("space", lambda n=number: f"Tray {n} stored" in page.notice.text)
+        waits_ms.append(1000 * (seconds - camera.drawing_s))
         work_ms.append(1000 * (time.process_time() - start_cpu))
         for suspect in app.capture.waiting():
             review.decide(records, suspect.id, "cultivated")
-        memory_mb.append(resident_mb())
+        memory_mb.append(psutil.Process().memory_info().rss / 1e6)
     show(
         f"Space to painted result, 6 MP, {SIZE[0]} × {SIZE[1]}: median",
         f"{np.median(waits_ms):.0f} ms",

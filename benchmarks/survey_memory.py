@@ -18,6 +18,7 @@ from pathlib import Path
 import cv2
 import psutil
 
+from benchmarks._commands import SEEDFIELD
 from benchmarks._passes import default_model, real_pass
 from field_module.survey.simulation.drawing import PX_PER_M
 from field_module.survey.simulation.passes import Drive, Pass
@@ -50,13 +51,7 @@ def main(minutes="3", recipe="weed-type"):
         folder = Path(temporary)
         planted = write_pass(folder, float(minutes), "potato" if recipe == "potato" else "fallow")
         default_model(recipe).save(folder / "field.model")
-        command = [
-            sys.executable,
-            "-c",
-            "from field_module.cli.app import main; main()",
-            "survey",
-            "pass.mkv",
-        ]
+        command = [sys.executable, *SEEDFIELD, "survey", "pass.mkv"]
         command += ["--model", "field.model", "--gps", "pass.nmea", "-o", "out"]
         start, surveying, finishing = time.perf_counter(), [], [0.0]
         environment = os.environ | {"SEEDSTATION_HOME": temporary}

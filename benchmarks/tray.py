@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import islice
 
-from benchmarks._lots import show
+from benchmarks._commands import show
 from benchmarks._yardstick import DATA, OFF_TYPES, load_peers, median_ms
 from fixtures.holders import load_holder
 from fixtures.simulator.scene import render
@@ -23,15 +23,19 @@ def main():
     scenes = islice(lay_trays(cut_seeds(DATA / "paddy/test", on_problem=print)), 3)
     for number, frame in enumerate(map(render, scenes), 1):
         assert len(screen(frame).labels) == len(peers.opencv_tray(frame)) == 15
-        ours, opencv = median_ms(partial(screen, frame), partial(peers.opencv_tray, frame), runs=100)
-        in_wells, skimage = median_ms(
-            partial(screen, frame, holder=holder), partial(peers.skimage_tray, frame), runs=7
+        jobs = (
+            partial(screen, frame),
+            partial(screen, frame, holder=holder),
+            partial(peers.opencv_tray, frame),
         )
+        ours, in_wells, opencv = median_ms(*jobs, runs=100)
+        (skimage,) = median_ms(partial(peers.skimage_tray, frame), runs=7)
         show(f"Tray {number}: {ours:.1f} ms, against opencv_tray", f"{opencv / ours:.1f}×", "4×")
         show(f"Tray {number}: against skimage_tray", f"{skimage / ours:.0f}×", "50×")
         show(
             f"Tray {number}: {in_wells:.1f} ms with the holder, against opencv_tray",
             f"{opencv / in_wells:.1f}×",
+            "2×",
         )
 
 

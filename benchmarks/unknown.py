@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks._lots import show
+from benchmarks._commands import show
 from benchmarks._yardstick import DATA
 from fixtures.simulator.scene import Placed, Scene, render
 from station.camera.simulated import cut_seeds

@@ -9,10 +9,9 @@ import numpy as np
 from field_module.segmentation.plants import halved
 from station.core.arrays import Array, Floats, Frame
 from station.core.compiled import compiled, on_all_cores
-from station.core.features.columns import Column, FeatureSet
+from station.core.features.columns import Column
 from station.core.objects import Objects
 
-_MOST_PIXELS = 256 * 256  # A larger box is reduced, which bounds the cost of a plant.
 _MARGIN = 3
 _SCALES = (0.8, 1.6, 3.2)
 _PLANES = ("light", "over_red", "over_blue")
@@ -44,7 +43,8 @@ COLUMNS = (
 )
 
 
-def foliage_features(frame: Frame, objects: Objects) -> Floats:
+def foliage_features(frame: Frame, objects: Objects, most_pixels: int) -> Floats:
+    """A box of over `most_pixels` is reduced, which bounds the cost of a plant."""
     table = np.zeros((len(objects), len(COLUMNS)))
     shape = objects.geometry
     table[:, :5] = np.column_stack(
@@ -59,19 +59,20 @@ def foliage_features(frame: Frame, objects: Objects) -> Floats:
 
     def describe(first: int, stop: int) -> None:
         for index in range(first, stop):
-            _describe(frame[objects.window(index)], objects.mask(index).view(np.uint8), table[index, 5:])
+            crop, mask = frame[objects.window(index)], objects.mask(index).view(np.uint8)
+            _describe(crop, mask, most_pixels, table[index, 5:])
 
     # A pixel costs several times here what it does in the station's loops.
-    on_all_cores(describe, 4 * np.minimum(objects.boxes[:, 2:].prod(axis=1), _MOST_PIXELS))
+    on_all_cores(describe, 4 * np.minimum(objects.boxes[:, 2:].prod(axis=1), most_pixels))
     return table
 
 
-def _describe(crop: Frame, mask: Array, row: Floats) -> None:
+def _describe(crop: Frame, mask: Array, most_pixels: int, row: Floats) -> None:
     cutout = cv2.cvtColor(crop, cv2.COLOR_RGB2RGBA)
     cutout, factor = cv2.bitwise_and(cutout, cutout, mask=mask), 1
-    while cutout.size > 4 * _MOST_PIXELS:
+    while cutout.size > 4 * most_pixels:
         cutout, factor = halved(cutout), 2 * factor
-    planes, inside = _planes(cutout)
+    planes, inside = _planes(cutout, max(1, (int(cutout[:, :, 3].max()) + 1) // 2))
     outlines, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     area = cv2.countNonZero(inside)
     row[0] = area / max(area, cv2.contourArea(cv2.convexHull(np.concatenate(outlines))))
@@ -89,51 +90,72 @@ def _describe(crop: Frame, mask: Array, row: Floats) -> None:
 
 
 @compiled
-def _planes(cutout: Array) -> tuple[Array, Array]:
+def _planes(cutout: Array, least_cover: int) -> tuple[Array, Array]:
     """Light, green over red, green over blue and 1 inside the plant; 0 outside and in a margin."""
     height, width = cutout.shape[0] + 2 * _MARGIN, cutout.shape[1] + 2 * _MARGIN
     planes, inside = np.zeros((height, width, 4), np.float32), np.zeros((height, width), np.uint8)
-    least_cover = max(1, (cutout[:, :, 3].max() + 1) // 2)
+    f = np.float32
     for y in range(cutout.shape[0]):
         for x in range(cutout.shape[1]):
             pixel, out = cutout[y, x], planes[y + _MARGIN, x + _MARGIN]
             if pixel[3] >= least_cover:
-                red, green, blue = pixel[0] / pixel[3], pixel[1] / pixel[3], pixel[2] / pixel[3]
-                total = red + green + blue + 0.12
-                out[0], out[1], out[2], out[3] = total / 3, (green - red) / total, (green - blue) / total, 1
+                red, green, blue, cover = f(pixel[0]), f(pixel[1]), f(pixel[2]), f(pixel[3])
+                total = red + green + blue + f(0.12) * cover
+                out[0], out[3] = total / (f(3) * cover), 1
+                out[1], out[2] = (green - red) / total, (green - blue) / total
                 inside[y + _MARGIN, x + _MARGIN] = 1
     return planes, inside
 
 
 @compiled
 def _correlation(first: Array, second: Array) -> float:
-    return float(((first - first.mean()) * second).mean() / (first.std() * second.std() + 1e-4))
+    sum_a = sum_b = sum_aa = sum_bb = sum_ab = 0.0
+    for i in range(len(first)):
+        a, b = first[i], second[i]
+        sum_a, sum_b = sum_a + a, sum_b + b
+        sum_aa, sum_bb, sum_ab = sum_aa + a * a, sum_bb + b * b, sum_ab + a * b
+    count = len(first)
+    spreads = np.sqrt(abs((count * sum_aa - sum_a**2) * (count * sum_bb - sum_b**2)))
+    return float((count * sum_ab - sum_a * sum_b) / (spreads + 1e-4 * count**2))
+
+
+@compiled
+def _arms(xs: Array, ys: Array, radius: Array, out: Array) -> None:
+    """The strength of 1, 2, 3 and more arms round the centre, from which `xs` and `ys` are taken."""
+    turn_x, turn_y, reals, imaginaries = xs / (radius + 0.5), ys / (radius + 0.5), radius**2, 0 * radius
+    whole = reals.sum() + 1
+    for harmonic in range(_HARMONICS):
+        real = imaginary = 0.0
+        for i in range(len(reals)):
+            x, y = reals[i], imaginaries[i]
+            reals[i], imaginaries[i] = x * turn_x[i] - y * turn_y[i], x * turn_y[i] + y * turn_x[i]
+            real, imaginary = real + reals[i], imaginary + imaginaries[i]
+        out[harmonic] = np.hypot(real, imaginary) / whole
 
 
 @compiled
 def _build_and_tone(planes: Array, depths: Array, factor: int, out: Array) -> tuple[float, float]:
     """A pixel's depth is its distance from the outline, so half a leaf's width at most. Gives the centre."""
-    ys, xs = np.nonzero(depths)
-    count, centre_x, centre_y = len(xs), xs.mean(), ys.mean()
-    depth, radius, tones = np.empty(count), np.empty(count), np.empty((3, count))
-    arms = np.zeros(_HARMONICS, np.complex128)
-    for i in range(count):
-        offset = complex(xs[i] - centre_x, ys[i] - centre_y)
-        depth[i], radius[i] = factor * depths[ys[i], xs[i]], np.sqrt(offset.real**2 + offset.imag**2)
-        turn, power = offset * (1 / (radius[i] + 0.5)), radius[i] ** 2 + 0j
-        for harmonic in range(_HARMONICS):
-            power *= turn
-            arms[harmonic] += power
-        for plane in range(3):
-            tones[plane, i] = planes[ys[i], xs[i], plane]
+    count, pixels = 0, np.empty((6, depths.size))
+    for y in range(depths.shape[0]):
+        for x in range(depths.shape[1]):
+            if depths[y, x]:
+                pixels[0, count], pixels[1, count], pixels[2, count] = x, y, factor * depths[y, x]
+                for plane in range(3):
+                    pixels[3 + plane, count] = planes[y, x, plane]
+                count += 1
+    xs, ys, depth = pixels[0][:count], pixels[1][:count], pixels[2][:count]
+    tones = pixels[3][:count], pixels[4][:count], pixels[5][:count]
+    centre_x, centre_y = xs.mean(), ys.mean()
+    xs, ys = xs - centre_x, ys - centre_y
+    radius = np.sqrt(xs * xs + ys * ys)
     size, mean = np.sqrt(count), depth.mean()
     out[0], out[1], out[2] = np.log(mean), np.log(depth.max()), np.log(mean / size / factor)
     out[3], out[4] = depth.std() / mean, np.log(depth.max() / mean)
     out[5], out[6], out[7] = (depth > 2).mean(), (depth > 4).mean(), (depth > 8).mean()
     out[8], out[9] = np.log((radius.mean() + 0.5) / size), radius.std() / (radius.mean() + 0.5)
     out[10] = _correlation(depth, radius)
-    for harmonic in range(_HARMONICS):
-        out[11 + harmonic] = abs(arms[harmonic]) / ((radius**2).sum() + 1)
+    _arms(xs, ys, radius, out[11:])
     for plane in range(3):
         tone, row = tones[plane], out[len(_BUILD) + plane * len(_TONE) :]
         row[0], row[1], row[2] = _percentiles(tone)
@@ -208,6 +230,3 @@ def _describe_surface(
     out[2], out[3], out[4] = np.hypot(cosines, sines) / energy, 1 - curls / bends, rays / energy
     out[5], out[6] = np.sqrt(sigma**2 * bends / count / unit), bends**2 / bend_energy / count
     out[7], out[8], out[9], out[10] = ridges / bends, furrows / bends, domes / bends, pits / bends
-
-
-FOLIAGE = FeatureSet(COLUMNS, foliage_features)

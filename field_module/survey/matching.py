@@ -160,12 +160,20 @@ def _by_landmarks(earlier: Landmarks, later: Landmarks) -> Move | None:
     (starts, before), (ends, after) = earlier, later
     if before is None or after is None:
         return None
-    pairs = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(before, after)
-    pairs = sorted(pairs, key=lambda pair: pair.distance)
-    starts, ends = starts[[pair.queryIdx for pair in pairs]], ends[[pair.trainIdx for pair in pairs]]
+    distances = _hamming(before.view(np.uint64), after.view(np.uint64))
+    nearest = distances.argmin(axis=1)
+    mutual = np.flatnonzero(distances.argmin(axis=0)[nearest] == np.arange(len(nearest)))
+    mutual = mutual[distances[mutual, nearest[mutual]].argsort(kind="stable")]
+    starts, ends = starts[mutual], ends[nearest[mutual]]
     # Flow has ruled out standing still, so what has not moved is part of the vehicle.
     best = np.flatnonzero(abs(ends - starts) > _AGREEMENT_CELLS)[:80]
     return _fit(starts[best], ends[best], 2 * _LEAST_POINTS)
+
+
+def _hamming(before: Array, after: Array) -> Array:
+    """Between each two descriptions. OpenCV's matcher takes several times as long."""
+    counts = (np.bitwise_count(before[:, word, None] ^ after[:, word]) for word in range(before.shape[1]))
+    return np.asarray(sum(counts, np.uint16(0)))
 
 
 def _fit(starts: Array, ends: Array, least: int) -> Move | None:

@@ -8,29 +8,47 @@ from station.core.objects import Objects
 from station.core.segmentation.cuts import cut_clumps
 from station.core.segmentation.norm import Norm, is_smooth
 from station.core.segmentation.regions import SOLID, regions_within
+from station.core.segmentation.tips import solid_pixels, with_tips
 
 _MOST_SEEDS = 400  # In one clump. More is a heap, which hides seeds and must be spread.
 _MOST_ROUNDS = 80
+_LARGE = 1.35  # Of a typical seed's area.
 
 
 def split_touching(objects: Objects, contrast: Array, norm: Norm) -> Objects:
-    settled = []
+    suspect = _may_be_several(objects.geometry, norm)
+    if not suspect.any():
+        return objects
+    uncut = solid_pixels(objects.take(suspect), contrast.shape)
+    whole, rest = _cut(objects.take(suspect), contrast, norm)
+    pieces = []
     for _ in range(_MOST_ROUNDS):
-        suspect = _may_be_several(objects.geometry, norm)
-        if not suspect.any():
+        if not (again := _may_be_several(rest.geometry, norm)).any():
             break
-        settled.append(objects.take(~suspect))
-        clumps = objects.take(suspect)
-        was_cut = np.zeros(len(clumps), bool)
-        clumps.run(cut_clumps, contrast, norm, was_cut)
-        settled.append(clumps.take(~was_cut))
-        objects = regions_within(clumps.take(was_cut), max(4, int(norm.area / 30)))
-    return Objects.joined([*settled, objects]) if settled else objects
+        pieces.append(rest.take(~again))
+        settled, rest = _cut(rest.take(again), contrast, norm)
+        pieces.append(settled)
+    cut = Objects.joined([*pieces, rest])
+    # With a guessed norm they will be cut again, and a clump has no tips.
+    single = (cut.geometry["area"] < _LARGE * norm.area) & bool(norm.trust)
+    mended = with_tips(cut.take(single), uncut, _least_piece_px(norm))
+    return Objects.joined([objects.take(~suspect), whole, cut.take(~single), mended])
+
+
+def _cut(clumps: Objects, contrast: Array, norm: Norm) -> tuple[Objects, Objects]:
+    """Those that no cut suits, and the pieces of the others."""
+    was_cut = np.zeros(len(clumps), bool)
+    clumps.run(cut_clumps, contrast, norm, was_cut)
+    return clumps.take(~was_cut), regions_within(clumps.take(was_cut), _least_piece_px(norm))
+
+
+def _least_piece_px(norm: Norm) -> int:
+    return max(4, int(norm.area / 30))
 
 
 def _may_be_several(shape: Array, norm: Norm) -> Bools:
     shares = shape["area"] / norm.area
-    several = (shares > 1.35) | ((shares > 0.75) & (shape["ellipse_fill"] < 0.94))
+    several = (shares > _LARGE) | ((shares > 0.75) & (shape["ellipse_fill"] < 0.94))
 
     return np.asarray(several & (~is_smooth(shape) | (shares > 2.5)) & (shares < _MOST_SEEDS))
 

@@ -7,7 +7,6 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from field_module.features.blade import standard_blade
 from field_module.features.extended import LEAF, PLANT
-from field_module.features.foliage import FOLIAGE
 from field_module.recipes import RECIPES
 from field_module.segmentation.leaves import find_leaves
 from field_module.segmentation.pixel_features import kind_features
@@ -46,14 +45,14 @@ def test_a_hair_across_a_large_frame_has_finite_features():
 
 def test_foliage_does_not_depend_on_how_a_plant_lies():
     frame, mask = tile(np.random.default_rng(0), (KIKUYU, (60, 60)))
-    turned = named(FOLIAGE, np.rot90(frame).copy(), np.rot90(mask))
-    assert turned == pytest.approx(named(FOLIAGE, frame, mask), rel=0.02, abs=0.005)
+    turned = named(PLANT, np.rot90(frame).copy(), np.rot90(mask))
+    assert turned == pytest.approx(named(PLANT, frame, mask), rel=0.02, abs=0.005)
 
 
 def test_a_discs_build_is_as_geometry_gives_it():
     # A disc's mean depth is a third of its radius, and its mean radius two thirds.
     found = named(
-        FOLIAGE,
+        PLANT,
         np.full((200, 200, 3), 90, np.uint8),
         cv2.circle(np.zeros((200, 200), np.uint8), (99, 99), 90, 1, -1),
     )

@@ -1,0 +1,93 @@
+"""Giving a seed back what a cut took: the line itself, and a tip that lies on or under a neighbour."""
+
+import numpy as np
+
+from station.core.arrays import Array
+from station.core.compiled import compiled, inner
+from station.core.geometry import mask_of
+from station.core.objects import Objects
+from station.core.segmentation.norm import ellipse_axes
+from station.core.segmentation.regions import SOLID, regions_within
+
+# Along a seed's axis from its middle, in halves of the length of the ellipse with its moments.
+_TIP_STARTS, _TIP_ENDS = 0.6, 1.07
+
+
+def solid_pixels(objects: Objects, frame_shape: tuple[int, ...]) -> Array:
+    """A plane that is `SOLID` on the objects. Most of it is never touched, and so takes no memory."""
+    plane = np.zeros(frame_shape, np.uint8)
+    for index in range(len(objects)):
+        plane[objects.window(index)] |= objects.values(index) & SOLID
+    return plane
+
+
+def with_tips(pieces: Objects, uncut: Array, least_area_px: int) -> Objects:
+    """`uncut` is the plane of the clumps before any cut. Neighbours may come to share a few pixels."""
+    lengths, widths = ellipse_axes(pieces.geometry)
+    room = (2 + 0.1 * lengths).astype(np.int64)[:, None]
+    corners = np.maximum(pieces.boxes[:, :2] - room, 0)
+    sides = np.minimum(pieces.boxes[:, :2] + pieces.boxes[:, 2:] + room, uncut.shape[::-1]) - corners
+    sizes = sides.prod(axis=1)
+    grown = Objects(
+        np.hstack((corners, sides)), sizes.cumsum() - sizes, np.zeros(sizes.sum(), np.uint8), pieces.geometry
+    )
+    grown.run(_add_cuts, pieces.boxes, pieces.starts, pieces.pixels, uncut)
+    grown.run(_add_tips, pieces.geometry, lengths / 2, widths / 2, uncut)
+    return regions_within(grown, least_area_px)
+
+
+@compiled
+def _add_cuts(
+    boxes: Array,
+    starts: Array,
+    pixels: Array,
+    piece_boxes: Array,
+    piece_starts: Array,
+    piece_pixels: Array,
+    uncut: Array,
+    first: int,
+    stop: int,
+) -> None:
+    for index in range(first, stop):
+        mask, under = mask_of(boxes, starts, pixels, index), uncut[boxes[index, 1] :, boxes[index, 0] :]
+        left, top = piece_boxes[index, 0] - boxes[index, 0], piece_boxes[index, 1] - boxes[index, 1]
+        _spread(mask_of(piece_boxes, piece_starts, piece_pixels, index), left, top, under, mask)
+
+
+@inner
+def _spread(piece: Array, left: int, top: int, under: Array, mask: Array) -> None:
+    """Lay a piece into a larger mask, with the pixels `under` it and a step beside it."""
+    for y in range(piece.shape[0]):
+        for down, across in ((0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)):
+            if 0 <= top + y + down < mask.shape[0]:
+                row, allowed, out = piece[y], under[top + y + down], mask[top + y + down]
+                for x in range(max(0, -left - across), min(len(row), len(out) - left - across)):
+                    place = np.uint64(left + across + x)
+                    out[place] |= row[np.uint64(x)] & allowed[place]
+
+
+@compiled
+def _add_tips(
+    boxes: Array,
+    starts: Array,
+    pixels: Array,
+    geometry: Array,
+    half_lengths: Array,
+    half_widths: Array,
+    uncut: Array,
+    first: int,
+    stop: int,
+) -> None:
+    """A tip is taken to lie between two parabolas, as a grain's is more pointed than an ellipse's."""
+    for index in range(first, stop):
+        mask, shape = mask_of(boxes, starts, pixels, index), geometry[index]
+        left, top = boxes[index, 0], boxes[index, 1]
+        cosine, sine = np.cos(shape["angle"]), np.sin(shape["angle"])
+        for y in range(mask.shape[0]):
+            dy, allowed, out = top + y - shape["y"], uncut[top + y, left:], mask[y]
+            for x in range(len(out)):
+                if allowed[x] > out[x]:
+                    dx = left + x - shape["x"]
+                    along = abs(dx * cosine + dy * sine) / half_lengths[index]
+                    across = abs(dy * cosine - dx * sine) / half_widths[index]
+                    out[x] = along > _TIP_STARTS and across < 1 - (along / _TIP_ENDS) ** 2
