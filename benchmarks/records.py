@@ -20,7 +20,7 @@ from db.tables import Lot
 from fixtures.holders import load_holder
 from fixtures.simulator.scene import render
 from fixtures.simulator.trays import simulate_lot
-from station.inspection import review
+from station.inspection import decisions
 from station.inspection.demo import prepare_demo
 from station.inspection.exports import export_rows, write_table
 from station.inspection.issuing import issue_report, write_report
@@ -62,12 +62,12 @@ def main(folder: Path, pdfs: Path) -> None:
         f"{seconds(lambda: write_report(records, lot, pdfs / 'flags.pdf')):.2f} s",
         "3 s",
     )
-    waiting = review.queue(records, lot)
+    waiting = decisions.queue(records, lot)
     for suspect in waiting:
-        review.decide(records, suspect.id, "cultivated")
+        decisions.decide(records, suspect.id, "cultivated")
     write_report(records, lot, pdfs / "clean.pdf")
     for suspect in waiting[:CONFIRMED]:
-        review.decide(records, suspect.id, "weedy")
+        decisions.decide(records, suspect.id, "weedy")
     whole_command = run_command(records.home, "report", lot, "-o", folder / "draft.pdf").seconds
     show(f"`report` with {CONFIRMED} finds, start-up included", f"{whole_command:.2f} s", "3 s")
     show("Issuing it", f"{seconds(lambda: issue_report(records, lot, 'Signer'), 1):.2f} s", "3 s")

@@ -18,7 +18,7 @@ from benchmarks._screen import SIZE, PaintingApp, until
 from fixtures.simulator.trays import simulate_lot
 from station.camera.contract import Frame
 from station.camera.simulated import SimulatedCamera
-from station.inspection import review
+from station.inspection import decisions
 from station.inspection.calibration_steps import CalibrationSteps
 from station.inspection.lots import open_lot
 from station.inspection.records import open_records
@@ -52,7 +52,7 @@ async def take_trays(app: PaintingApp, camera: TimedCamera, trays: int) -> None:
         waits_ms.append(1000 * (seconds - camera.drawing_s))
         work_ms.append(1000 * (time.process_time() - start_cpu))
         for suspect in app.capture.waiting():
-            review.decide(records, suspect.id, "cultivated")
+            decisions.decide(records, suspect.id, "cultivated")
         memory_mb.append(psutil.Process().memory_info().rss / 1e6)
     show(
         f"Space to painted result, 6 MP, {SIZE[0]} × {SIZE[1]}: median",

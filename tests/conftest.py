@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -33,16 +34,21 @@ def shared_data():
     return SHARED / "data"
 
 
-@pytest.fixture
-def seedstation(monkeypatch, capsys):
-    """Run the command in this process, through the same entry point as the installed script."""
-    from station.cli.app import main
+def _command(name, package):
+    @pytest.fixture(name=name)
+    def command(monkeypatch, capsys):
+        """Run the command in this process, through the same entry point as the installed script."""
 
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["seedstation", *map(str, arguments)])
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return subprocess.CompletedProcess(sys.argv, stop.value.code or 0, *capsys.readouterr())
+        def run(*arguments):
+            monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+            capsys.readouterr()
+            with pytest.raises(SystemExit) as stop:
+                import_module(f"{package}.cli.app").main()
+            return subprocess.CompletedProcess(sys.argv, stop.value.code or 0, *capsys.readouterr())
 
-    return run
+        return run
+
+    return command
+
+
+seedstation, seedfield = _command("seedstation", "station"), _command("seedfield", "field_module")

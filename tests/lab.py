@@ -17,10 +17,10 @@ from fixtures.simulator.scene import Placed, Scene, render
 from fixtures.simulator.seeds import draw_seed
 from fixtures.toml_files import save_toml
 from station.core import measure
-from station.core.learning.dataset import Samples
+from station.core.learning.samples import Samples
 from station.core.learning.training import train
 from station.core.pictures import write_picture
-from station.inspection import review
+from station.inspection import decisions
 from station.inspection.checks import Reading, record_check
 from station.inspection.lots import open_lot
 from station.inspection.records import change_lab, open_records
@@ -137,9 +137,9 @@ def take(records, lot, number, weedy=0, **options):
 
 
 def review_truly(records, lot, weedy_on_first_tray=0):
-    for suspect in review.queue(records, lot):
+    for suspect in decisions.queue(records, lot):
         weedy = suspect.tray == 1 and suspect.number <= weedy_on_first_tray
-        review.decide(records, suspect.id, "weedy" if weedy else "cultivated")
+        decisions.decide(records, suspect.id, "weedy" if weedy else "cultivated")
 
 
 def finished_lot(records, lot="L1", weedy=0, **details):

@@ -30,8 +30,6 @@ from station.core.pictures import write_picture
 from station.inspection.exports import write_table
 from tests.field_module import garden
 
-seedfield = garden.seedfield
-
 ROOT = Path(__file__).parents[1]
 APPS = {"seedstation": station_app, "seedfield": field_app}
 PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]

@@ -10,8 +10,8 @@ import typer
 
 from field_module.roles import crop_scores
 from station.core.console import model_commands
-from station.core.console.model_commands import AsJson, ClassifierName, Label, Note, Output, Pdf, Tune
-from station.core.console.options import ModelFile, Paths
+from station.core.console.model_commands import ClassifierName, Label, Note, Output, Pdf, Tune
+from station.core.console.options import AsJson, ModelFile, Paths
 
 if TYPE_CHECKING:
     from station.core.recipes import Recipe

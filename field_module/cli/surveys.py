@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from field_module.cli.survey import finish_and_store
+from station.core.console.options import AsJson
 from station.core.console.output import Problems, say, write_rows
 
 app = typer.Typer()
@@ -33,7 +34,7 @@ _COLUMNS = (
 
 
 @group.command("list", epilog="Example: seedfield surveys list --json")
-def list_(as_json: Annotated[bool, typer.Option("--json", help="JSON in place of CSV.")] = False) -> None:
+def list_(as_json: AsJson = False) -> None:
     """Print the surveys in the records, newest first."""
     from db.survey_summary import Summary
     from db.surveys import list_surveys

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from field_module.methods.fusion import RUNNERS, class_supports, unit_attributes
 from station.core.arrays import Array, Floats, Ints
-from station.core.learning.classifiers import Classifier, NamedArrays
-from station.core.learning.estimators import Svm
+from station.core.learning.classifiers import Classifier
+from station.core.learning.estimators import NamedArrays, Svm
 
 BEST_COUNT = 4
 _QUANTILES = 65

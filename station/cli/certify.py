@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from station.cli import lot_options as o
-from station.cli.options import HolderName, ModelFile, Scale, holder_named
+from station.cli.options import HolderName, Scale, comma_list, holder_named
+from station.core.console.options import ModelFile
 from station.core.console.output import Problems, progress_bar, say
 
 app = typer.Typer()
@@ -55,14 +56,15 @@ def validate(
     photographed. With --holder this validates tray mode; without, bulk mode.
     """
     from station.core.model import load_model
-    from station.inspection.validation import describe_validation, validate_model
+    from station.inspection.rules import describe_validation
+    from station.inspection.validation import validate_model
 
     problems, model, shape = Problems(), load_model(model_file), holder_named(holder)
     say(f"Model: {model.summary}")
     with o.records_for(person) as records:
         with progress_bar() as on_progress:
             result = validate_model(
-                records, model, data, o.comma_list(weedy), shape, mm_per_px, problems, on_progress
+                records, model, data, comma_list(weedy), shape, mm_per_px, problems, on_progress
             )
         print(describe_validation(result))
     if problems.count or not result.accepted:

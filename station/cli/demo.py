@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from station.cli import lot_options as o
+from station.cli.options import comma_list
 from station.core.console.output import Problems, progress_bar, say
 
 app = typer.Typer()
@@ -29,7 +30,7 @@ def demo(
 
     problems = Problems()
     with progress_bar() as on_progress:
-        prepared = prepare_demo(on_progress, crops, o.comma_list(weedy), problems)
+        prepared = prepare_demo(on_progress, crops, comma_list(weedy), problems)
     say(f"Model: {prepared.model.summary}")
     with prepared.records as records:
         if headless or not (sys.stdin.isatty() and sys.stdout.isatty()):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from station.cli import lot_options as o
-from station.cli.options import Cluster, ModelFile
+from station.core.console.options import Cluster, ModelFile
 from station.core.console.output import Problems, progress_bar, say, write_rows
 
 app = typer.Typer()

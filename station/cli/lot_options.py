@@ -49,10 +49,6 @@ def records_for(person: str | None = None) -> "Records":
     return open_records(person=person)
 
 
-def comma_list(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]
-
-
 def details_given(arguments: dict[str, object]) -> dict[str, Any]:
     """The lot's details among a command's arguments. A value that cannot be read is a wrong call."""
     from station.inspection.details import DETAILS, clean_detail

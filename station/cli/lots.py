@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from station.cli import lot_options as o
-from station.cli.options import Cluster, HolderName, Paths, Scale, holder_named
+from station.cli.options import HolderName, Scale, holder_named
+from station.core.console.options import AsJson, Cluster, Paths
 from station.core.console.output import Problems, progress_bar, say
 
 app = typer.Typer()
@@ -15,8 +16,6 @@ lot_app = typer.Typer(no_args_is_help=True)
 app.add_typer(
     lot_app, name="lot", help="Register, correct or show one lot.", epilog="Example: seedstation lot show L7"
 )
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @app.command(epilog="Example: seedstation inspect trays/ --lot L7 --mass-g 500.3 --model lab.model")

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from station.cli.options import HolderName, Scale, holder_named
+from station.cli.options import HolderName, Scale, Scanned, comma_list, holder_named
 from station.core.console import model_commands
-from station.core.console.model_commands import AsJson, ClassifierName, Data, Label, Note, Output, Pdf, Tune
-from station.core.console.options import Cluster, ModelFile, positive_number
+from station.core.console.model_commands import ClassifierName, Data, Label, Note, Output, Pdf, Tune
+from station.core.console.options import AsJson, Cluster, ModelFile, positive_number
 from station.core.console.scores import USUAL_TSW_G
 
 if TYPE_CHECKING:
@@ -34,10 +34,6 @@ def _weight(text: str) -> float:
 Weedy = Annotated[str, typer.Option(metavar="CLASS,...", help="Fold the classes into weedy and cultivated.")]
 
 
-def _names(listed: str) -> list[str]:
-    return [name.strip() for name in listed.split(",") if name.strip()]
-
-
 @app.command(epilog="Example: seedstation train known-seeds/ --weedy red,black -o lab.model")
 def train(
     data: Data,
@@ -51,9 +47,7 @@ def train(
     ] = 95,
     holder: HolderName = None,
     mm_per_px: Scale = None,
-    scanned: Annotated[
-        bool, typer.Option("--scanned", help="Lengths in mm, by each scan's recorded resolution.")
-    ] = False,
+    scanned: Scanned = False,
     label: Label = None,
     note: Note = "",
     cluster: Cluster = None,
@@ -74,7 +68,7 @@ def train(
             sensitivity=sensitivity,
             note=note,
             advise=advise,
-            weedy=_names(weedy),
+            weedy=comma_list(weedy),
             holder=holder_named(holder),
             mm_per_px=mm_per_px,
             scanned=scanned,
@@ -109,7 +103,7 @@ def evaluate(
         data,
         as_json,
         tsw_g=tsw_g,
-        weedy=_names(weedy),
+        weedy=comma_list(weedy),
         holder=holder_named(holder),
         mm_per_px=mm_per_px,
         label=label,
@@ -141,13 +135,8 @@ def compare(
     def plan(load: "Load") -> list["Study"]:
         rows = families(WEEDY_RICE.classifiers())
         del rows["network"]  # The tables are those of Ruslan et al. (2022), who had none.
-        sets = (
-            [WEEDY_RICE.features_named(features)]
-            if features
-            else ["mono"]
-            if is_mono(data)
-            else ["rgb", "mono"]
-        )
+        usual = ["mono"] if is_mono(data) else ["rgb", "mono"]
+        sets = [WEEDY_RICE.features_named(features)] if features else usual
         return [study for name in sets for study in studies_by_group(load(name), rows)]
 
     with use_cluster(cluster):
@@ -160,7 +149,7 @@ def compare(
             tune,
             plan,
             as_json=as_json,
-            weedy=_names(weedy),
+            weedy=comma_list(weedy),
             holder=holder_named(holder),
             mm_per_px=mm_per_px,
             label=label,

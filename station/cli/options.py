@@ -4,12 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from station.core.console.options import Cluster, ModelFile, Paths, PicturesFolder, positive_number
+from station.core.console.options import positive_number
 
 if TYPE_CHECKING:
     from fixtures.holders import Holder
-
-__all__ = ["Cluster", "HolderName", "ModelFile", "Paths", "PicturesFolder", "Scale", "holder_named"]
 
 
 HolderName = Annotated[
@@ -22,6 +20,13 @@ Scale = Annotated[
         "--mm-per-px", metavar="X", parser=positive_number, help="The pictures' scale, for lengths in mm."
     ),
 ]
+Scanned = Annotated[
+    bool, typer.Option("--scanned", help="Lengths in mm, by each scan's recorded resolution.")
+]
+
+
+def comma_list(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
 
 
 def holder_named(name: str | None) -> "Holder | None":

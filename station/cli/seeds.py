@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from station.cli.options import Cluster, HolderName, ModelFile, Paths, PicturesFolder, Scale, holder_named
+from station.cli.options import HolderName, Scale, Scanned, holder_named
 from station.core.cluster import use_cluster
+from station.core.console.options import Cluster, ModelFile, Paths, PicturesFolder
 from station.core.console.output import say
-from station.core.errors import PictureError
 
 if TYPE_CHECKING:
     from station.core.console.kernel_table import Findings
@@ -33,16 +33,14 @@ def measure(
     features: Annotated[str, typer.Option(metavar="SET", help="rgb, mono or extended.")] = "rgb",
     holder: HolderName = None,
     mm_per_px: Scale = None,
-    scanned: Annotated[
-        bool, typer.Option("--scanned", help="Lengths in mm, by each scan's recorded resolution.")
-    ] = False,
+    scanned: Scanned = False,
     pictures: PicturesFolder = None,
     cluster: Cluster = None,
 ) -> None:
     """Print each kernel's place and features as CSV."""
-    from station.core import measuring
     from station.core.console.kernel_table import Findings, outlined, print_kernel_table
     from station.core.features import FEATURE_SETS
+    from station.core.measuring import measure_picture
 
     features = "mono" if mono else features
     if features not in FEATURE_SETS:
@@ -50,10 +48,7 @@ def measure(
     shape = holder_named(holder)
 
     def examine(picture: "Picture") -> "Findings":
-        if scanned and not (mm_per_px or picture.mm_per_px):
-            raise PictureError("it has no scanner's resolution. Give the scale with --mm-per-px.")
-        scale = mm_per_px or (picture.mm_per_px if scanned else None)
-        kernels = measuring.measure(picture.frame, features=features, holder=shape, mm_per_px=scale)
+        kernels = measure_picture(picture, features, shape, mm_per_px, scanned)
         return Findings(kernels, _with_wells(kernels, kernels.features.tolist()))
 
     names = FEATURE_SETS[features].names["mm" if mm_per_px or scanned else "px"]
@@ -67,9 +62,6 @@ def classify(
     paths: Paths,
     holder: HolderName = None,
     mm_per_px: Scale = None,
-    scanned: Annotated[
-        bool, typer.Option("--scanned", help="Lengths in mm, by each scan's recorded resolution.")
-    ] = False,
     pictures: PicturesFolder = None,
     cluster: Cluster = None,
 ) -> None:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from threading import Event
 from typing import TypeVar
 
 from station.core.cluster import on_cluster
-from station.core.compiled import CORES, keep_to_this_thread
+from station.core.compiled import CORES, start_worker
 from station.core.errors import PictureError
 from station.core.pictures import OnProblem, Picture, is_huge, read_picture
 
@@ -52,9 +53,8 @@ def _on_threads(
     # Not joblib: it runs ahead of a slow consumer without bound, and memory would grow with the batch.
     workers = 1 if any(map(is_huge, paths[:1])) else min(CORES, _MOST_WORKERS)
     running: deque[Future[Result | PictureError]] = deque()
-    pool = ThreadPoolExecutor(
-        workers, initializer=keep_to_this_thread if min(workers, len(paths)) > 1 else None
-    )
+    unwanted = Event()
+    pool = ThreadPoolExecutor(workers, "pictures", start_worker, (min(workers, len(paths)) > 1, unwanted))
     try:
         for path in paths:
             running.append(pool.submit(_apply, function, path))
@@ -63,6 +63,7 @@ def _on_threads(
         while running:
             yield running.popleft().result()
     finally:
+        unwanted.set()
         pool.shutdown(cancel_futures=True)
 
 

@@ -26,11 +26,13 @@ _thread = threading.local()
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Says once why the first run after an install is slow."""
+    """Says once why the first run after an install is slow, and breaks off compiling for unwanted work."""
 
     said = False
 
     def on_start(self, _: object) -> None:
+        if (unwanted := getattr(_thread, "unwanted", None)) and unwanted.is_set():
+            raise KeyboardInterrupt  # Numba would remember any ordinary error as the function's own.
         if not self.said:
             self.said = True
             logging.getLogger(__name__).info(
@@ -88,9 +90,12 @@ def pixel_rows(frame: Array) -> tuple[Array, int]:
     return rows, 1 if frame.ndim == 2 else frame.shape[2]
 
 
-def keep_to_this_thread() -> None:
-    """Mark a thread whose siblings already fill the cores, so that its work is not shared out again."""
-    _thread.alone = True
+def start_worker(alone: bool = True, unwanted: threading.Event | None = None) -> None:
+    """Mark a pool's thread. If `alone`, its siblings fill the cores, so its work is not shared out again.
+
+    Once `unwanted` is set, it compiles no further, which Ctrl-C would otherwise have to wait for.
+    """
+    _thread.alone, _thread.unwanted = alone, unwanted
 
 
 def on_all_cores(work: Callable[[int, int], object], pixels: Array) -> None:
@@ -110,4 +115,4 @@ def on_all_cores(work: Callable[[int, int], object], pixels: Array) -> None:
 @cache
 def _pool(process_id: int) -> ThreadPoolExecutor:
     # One for each process: a forked child inherits the parent's pool but none of its threads.
-    return ThreadPoolExecutor(CORES - 1, "core", keep_to_this_thread)
+    return ThreadPoolExecutor(CORES - 1, "core", start_worker)

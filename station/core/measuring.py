@@ -9,7 +9,7 @@ from station.core.arrays import Array, Ints
 from station.core.errors import PictureError
 from station.core.features import feature_set
 from station.core.kernels import Kernels
-from station.core.pictures import to_uint8
+from station.core.pictures import Picture, to_uint8
 from station.core.rims import has_blended_edges
 from station.core.segmentation.holder import HolderShape
 from station.core.segmentation.seeds import find_seeds
@@ -22,14 +22,16 @@ def measure(
     features: str = "rgb",
     holder: HolderShape | None = None,
     mm_per_px: float | None = None,
+    scale_by_holder: bool = False,
     outline_frame: Array | None = None,
     simulated: bool = False,
 ) -> Kernels:
     """Find the seeds in an RGB or mono frame and measure each.
 
-    Lengths are in pixels unless `mm_per_px` is given. With a `holder`, kernels come in the order of their
-    wells; without, in reading order. `outline_frame` is a second shot of the same scene, such as a back-lit
-    one, to take the outlines from. `simulated` marks a frame that no camera took.
+    Lengths are in pixels unless `mm_per_px` is given or, with `scale_by_holder`, the wells give it. With a
+    `holder`, kernels come in the order of their wells; without, in reading order. `outline_frame` is a second
+    shot of the same scene, such as a back-lit one, to take the outlines from. `simulated` marks a frame that
+    no camera took.
     """
     chosen = feature_set(features)
     frame = to_uint8(frame)
@@ -50,6 +52,7 @@ def measure(
     else:
         seeds, wells, tray = find_seeds_in_wells(outlines, holder)
         order = np.lexsort((seeds.objects.geometry["x"], wells, wells == 0))
+        mm_per_px = mm_per_px or (tray.mm_per_px if scale_by_holder else None)
     objects = replace(seeds.objects.take(order), blended_rims=has_blended_edges(frame, seeds.objects))
     return Kernels(
         objects=objects,
@@ -64,6 +67,28 @@ def measure(
         simulated=simulated,
         fragments=seeds.fragments,
         scenery=seeds.scenery,
+    )
+
+
+def measure_picture(
+    picture: Picture,
+    features: str,
+    holder: HolderShape | None,
+    mm_per_px: float | None,
+    scanned: bool,
+    outline_frame: Array | None = None,
+) -> Kernels:
+    """With `scanned` and no `mm_per_px`, the scale is the picture's recorded resolution, or its holder's."""
+    scale = mm_per_px or (picture.mm_per_px if scanned else None)
+    if scanned and not (scale or holder):
+        raise PictureError("it has no scanner's resolution. Give the scale with --mm-per-px.")
+    return measure(
+        picture.frame,
+        features=features,
+        holder=holder,
+        mm_per_px=scale,
+        scale_by_holder=scanned,
+        outline_frame=outline_frame,
     )
 
 

@@ -127,7 +127,7 @@ class Model:
         """The recipe's `measure` with this model's features. A model in pixels gets pixels at any scale."""
         self.require_pictures()
         if self.manifest.length_unit == "mm":
-            options["mm_per_px"] = mm_per_px
+            options |= {"mm_per_px": mm_per_px, "scale_by_holder": True}
         return self.recipe.measure(frame, features=self.manifest.feature_set, extras=self.extras, **options)
 
     def probabilities(self, features: Floats) -> Floats:
@@ -172,7 +172,7 @@ class Model:
             )
         if length_unit != about.length_unit:
             remedy = (
-                "Give the scale (--mm-per-px)." if about.length_unit == "mm" else "Measure with no scale."
+                "Give --mm-per-px or --holder." if about.length_unit == "mm" else "Measure with no scale."
             )
             raise UnfitPictureError(
                 f"The model takes lengths in {about.length_unit}, not {length_unit}. {remedy}"

@@ -6,6 +6,7 @@ from datetime import datetime
 import cv2
 import numpy as np
 
+from db.tables import Check
 from fixtures.presets import Shot
 from fixtures.simulator.scene import Scene
 from fixtures.simulator.trays import lay_tray
@@ -17,7 +18,7 @@ from station.core.segmentation.holder import locate_holder
 from station.core.spelling import parse_number
 from station.inspection import rig_optics as optics
 from station.inspection.calibration import Calibration, CalibrationError, CalibrationFacts
-from station.inspection.checks import Check, Reading, record_check
+from station.inspection.checks import Reading, record_check
 from station.inspection.details import without_gram_sign
 from station.inspection.records import Records, note
 from station.inspection.rig import Rig, say_nothing

@@ -8,17 +8,19 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from db.queries import counted_trays
+from db.tables import Tray
 from station.core.arrays import Frame
 from station.core.errors import HolderError, PictureError
-from station.inspection import review
+from station.inspection import decisions
 from station.inspection.calibration import CalibrationError
 from station.inspection.capture_stillness import Stillness
 from station.inspection.checks import todays_check
+from station.inspection.examining import Screened
 from station.inspection.lots import find_lot
 from station.inspection.records import LotError
 from station.inspection.rig import VIEW_PX, NoPictureYet, say_nothing
 from station.inspection.rig_optics import thumbnail
-from station.inspection.trays import RepeatedTray, Screened, Screener, Tray
+from station.inspection.trays import RepeatedTray, Screener
 from station.inspection.verdict import Standing, standing
 from station.inspection.voiding import void_tray
 from station.inspection.workstation import Workstation
@@ -46,11 +48,11 @@ class LotState:
 
     standing: Standing
     tray: Tray | None
-    suspects: list[review.Suspect]
+    suspects: list[decisions.Suspect]
     reminders: list[str]
 
     @property
-    def waiting(self) -> list[review.Suspect]:
+    def waiting(self) -> list[decisions.Suspect]:
         return [each for each in self.suspects if not (each.decision or each.aside_number)]
 
 
@@ -79,11 +81,11 @@ class LotCapture:
             ours = counted_trays(find_lot(session, self.lot)), Tray.station == self._records.lab.station_name
             return session.scalar(select(Tray).where(*ours).order_by(Tray.number.desc()).limit(1))
 
-    def waiting(self) -> list[review.Suspect]:
+    def waiting(self) -> list[decisions.Suspect]:
         """The suspects of the last tray that are neither decided nor set aside."""
         tray = self.last_tray()
         return (
-            review.queue(self._records, self.lot, tray.number, set_aside=False)
+            decisions.queue(self._records, self.lot, tray.number, set_aside=False)
             if tray and tray.waiting
             else []
         )
@@ -100,7 +102,7 @@ class LotCapture:
         return LotState(
             standing(self._records, self.lot),
             tray,
-            review.queue(self._records, self.lot, tray.number, decided=True) if tray else [],
+            decisions.queue(self._records, self.lot, tray.number, decided=True) if tray else [],
             [reminder for reminder, due in reminders.items() if due],
         )
 

@@ -12,8 +12,6 @@ from db.tables import Check
 from station.core.errors import StationError
 from station.inspection.records import Records
 
-__all__ = ["Check", "Reading", "latest_check", "record_check", "todays_check"]
-
 
 @dataclass(frozen=True)
 class Reading:

@@ -21,12 +21,12 @@ from station.core.arrays import Array, Bools
 from station.core.batch import OnProgress, no_progress, refuse
 from station.core.errors import DataError
 from station.core.home import station_home
-from station.core.learning.dataset import Samples
+from station.core.learning.samples import Samples
 from station.core.learning.training import train
 from station.core.measuring import measure
 from station.core.model import Model
 from station.core.scores import CULTIVATED, WEEDY
-from station.inspection import review
+from station.inspection import decisions
 from station.inspection.backups import DEMO_FOLDER
 from station.inspection.checks import Reading, record_check
 from station.inspection.issuing import issue_report, write_report
@@ -198,9 +198,9 @@ def _certify(screener: Screener, scenes: Sequence[Scene], on_progress: OnProgres
         for done in range(len(scenes)):
             on_progress(f"Screening {lot}", done, len(scenes))
             tray = screener.store(screener.screen(camera.grab().pixels, simulated=True))
-            for suspect in review.queue(records, lot, tray.number):
+            for suspect in decisions.queue(records, lot, tray.number):
                 is_weedy = _truth(camera.scene, np.array([suspect.centroid]))[0]
-                review.decide(records, suspect.id, WEEDY if is_weedy else CULTIVATED)
+                decisions.decide(records, suspect.id, WEEDY if is_weedy else CULTIVATED)
             camera.next_tray()
     issue_report(records, lot, "Demo signatory", without_verdict=True)
     return write_report(records, lot)

@@ -23,17 +23,6 @@ from station.inspection.lots import find_lot, unfrozen_lot
 from station.inspection.records import LotError, Records
 from station.inspection.verdict import Evidence, Standing, judge
 
-__all__ = [
-    "Report",
-    "amend_report",
-    "issue_report",
-    "letterhead",
-    "output_path",
-    "print_pdf",
-    "save_pdf",
-    "write_report",
-]
-
 OUTPUT_FOLDER = "reports"
 
 

@@ -20,19 +20,6 @@ from station.inspection.details import (
 )
 from station.inspection.records import LotError, Records
 
-__all__ = [
-    "DETAILS",
-    "Lot",
-    "edit_lot",
-    "find_lot",
-    "get_lot",
-    "has_mass",
-    "list_reports",
-    "open_lot",
-    "register",
-    "unfrozen_lot",
-]
-
 # A change to one of these can change the verdict.
 _DECISIVE = ("mass_g", "tsw_g", "scheme", "scheme_terms", "seed_class")
 

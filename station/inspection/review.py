@@ -12,26 +12,9 @@ from db.files import write_whole
 from db.tables import Kernel, Lot, Tray
 from station.core.arrays import Floats, Frame
 from station.inspection import crops, grid
-from station.inspection.decisions import Suspect, decide, find_seed, queue, set_aside, tray_done, undo
+from station.inspection.decisions import Suspect
 from station.inspection.lots import find_lot
 from station.inspection.records import Records
-
-__all__ = [
-    "Suspect",
-    "crop",
-    "decide",
-    "find_seed",
-    "neighbours",
-    "queue",
-    "reasons",
-    "set_aside",
-    "tray_done",
-    "typical_crops",
-    "typical_seeds",
-    "undo",
-    "whole_picture",
-    "write_pictures",
-]
 
 _REFERENCE_SEEDS = 500
 _NOTABLE_SPREADS = 2

@@ -21,9 +21,6 @@ from station.inspection.odd_seeds import TrayRanker
 from station.inspection.records import LotError, Records
 from station.inspection.repeats import FEW_SEEDS, RepeatFinder
 from station.inspection.stored_models import keep_model
-from station.inspection.voiding import list_trays, void_tray
-
-__all__ = ["MixedSeeds", "Packed", "RepeatedTray", "Screened", "Screener", "Tray", "list_trays", "void_tray"]
 
 
 class MixedSeeds(LotError):

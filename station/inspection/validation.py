@@ -6,7 +6,9 @@ from pathlib import Path
 from db.tables import Validation
 from station.core.batch import OnProgress, no_progress, refuse
 from station.core.errors import DataError
-from station.core.learning.dataset import Samples, load_samples, require_classes
+from station.core.learning.dataset import load_samples
+from station.core.learning.folders import class_folders
+from station.core.learning.samples import Samples, require_names
 from station.core.model import Model
 from station.core.pictures import OnProblem
 from station.core.scores import WEEDY
@@ -14,8 +16,6 @@ from station.core.segmentation.holder import HolderShape
 from station.inspection.records import Records
 from station.inspection.rules import describe_validation
 from station.inspection.stored_models import keep_model
-
-__all__ = ["Validation", "describe_validation", "record_validation", "validate_model"]
 
 
 def _require_fresh(model: Model, samples: Samples, source: str) -> None:
@@ -76,7 +76,7 @@ def validate_model(
 ) -> Validation:
     """`folder` has a sub-folder for each class. With a holder this validates tray mode, else bulk mode."""
     if weedy and folder.is_dir():
-        require_classes(folder, weedy)
+        require_names(folder, class_folders(folder), weedy)
     in_mm = model.manifest.length_unit == "mm"
     samples = load_samples(
         folder,

@@ -9,9 +9,9 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Button, Static
 
+from db.tables import Check
 from station.inspection.calibration import Calibration
 from station.inspection.calibration_steps import CalibrationSteps, parse_balance_g
-from station.inspection.checks import Check
 from station.inspection.records import Records
 from station.inspection.rig import Rig
 from station.tui.form import Field, FormScreen

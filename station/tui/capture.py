@@ -8,8 +8,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Footer
 
+from db.tables import Tray
 from station.inspection.capture import Glance, LotCapture, LotState, Taken, TrayNotDone
-from station.inspection.trays import RepeatedTray, Tray
+from station.inspection.trays import RepeatedTray
 from station.tui.form import Field, FormScreen
 from station.tui.jobs import if_given, run_job
 from station.tui.lot_counts import LotCounts

@@ -54,7 +54,8 @@ def validation_form(app: App[Any], records: Records) -> FormScreen[tuple[bool, s
     sets = sorted(path for path in (records.home / "teaching").glob("*") if path.is_dir())
 
     def submit(values: dict[str, str]) -> tuple[bool, str]:
-        from station.inspection.validation import describe_validation, validate_model
+        from station.inspection.rules import describe_validation
+        from station.inspection.validation import validate_model
 
         if station.model is None:
             raise StationError("The station has no model to validate. Teach one first.")

@@ -1,8 +1,9 @@
 """The dialog that registers a lot, or corrects its details."""
 
+from db.tables import Lot
 from fixtures.schemes import list_schemes
 from station.inspection.details import DATES, DETAILS, shown
-from station.inspection.lots import Lot, edit_lot, get_lot, open_lot
+from station.inspection.lots import edit_lot, get_lot, open_lot
 from station.inspection.records import Records
 from station.tui.form import Field, FormScreen
 

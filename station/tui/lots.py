@@ -8,9 +8,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import DataTable, Footer, Input
 
+from db.tables import Lot
 from station.inspection.details import clean_text
 from station.inspection.issuing import write_report
-from station.inspection.lots import Lot
 from station.inspection.records import LotError
 from station.inspection.verdict import Standing, standings
 from station.tui.form import Field, FormScreen

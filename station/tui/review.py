@@ -10,9 +10,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Footer, Static
 
-from station.inspection import review
+from station.inspection import decisions
+from station.inspection.decisions import Suspect
 from station.inspection.records import LotError
-from station.inspection.review import Suspect
 from station.tui.form import Field, FormScreen
 from station.tui.notice import Notice
 from station.tui.page import Page
@@ -81,7 +81,7 @@ class ReviewPage(Page):
 
         def job() -> tuple[str, list[Suspect], SuspectViews | None, bool]:
             outcome = step()
-            queue, on_tray = review.queue(records, capture.lot), capture.waiting()
+            queue, on_tray = decisions.queue(records, capture.lot), capture.waiting()
             if outcome.moves_on and self.until_tray_done and not on_tray:
                 return outcome.said, queue, None, True
             # The tray under the camera comes first, as it holds up the next.
@@ -131,7 +131,7 @@ class ReviewPage(Page):
             return
 
         def decide(weedy_seeds: int = 1) -> Outcome:
-            review.decide(records, suspect.id, decision, weedy_seeds)
+            decisions.decide(records, suspect.id, decision, weedy_seeds)
             return Outcome(f"Tray {suspect.tray}, {suspect.place}: {decision}.", moves_on=True)
 
         if decision == "weedy" and suspect.seeds > 1:
@@ -145,13 +145,13 @@ class ReviewPage(Page):
         if suspect := self.suspect:
 
             def set_aside() -> Outcome:
-                number = review.set_aside(self.station.records, suspect.id)
+                number = decisions.set_aside(self.station.records, suspect.id)
                 return Outcome(f"Put the seed from {suspect.place} under number {number}.", moves_on=True)
 
             self._do(set_aside)
 
     def undo(self) -> Outcome:
-        suspect = review.undo(self.station.records, self.shell.capture.lot)
+        suspect = decisions.undo(self.station.records, self.shell.capture.lot)
         return Outcome(
             "Your last step is taken back." if suspect else "You have no step to take back.", suspect
         )
@@ -169,7 +169,7 @@ class ReviewPage(Page):
         self.toggle_class("-zoomed")
 
     def find(self, tray: int, which: str) -> Outcome:
-        return Outcome(suspect=review.find_seed(self.station.records, self.shell.capture.lot, tray, which))
+        return Outcome(suspect=decisions.find_seed(self.station.records, self.shell.capture.lot, tray, which))
 
     def action_find(self) -> None:
         fields = [

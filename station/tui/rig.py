@@ -12,8 +12,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widgets import Footer, Sparkline, Static
 
+from db.tables import Check
 from station.core.arrays import Frame
-from station.inspection.checks import Check, todays_check
+from station.inspection.checks import todays_check
 from station.inspection.rig import VIEW_PX
 from station.inspection.rig_optics import Aid, focus_aid, thumbnail
 from station.inspection.workstation import Workstation

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from station.core.arrays import Frame
-from station.inspection import grid, review
+from station.inspection import decisions, grid, review
 from station.inspection.records import Records
 from station.inspection.rig_optics import thumbnail
 from station.tui.view import Mark, View
@@ -15,7 +15,7 @@ from station.tui.view import Mark, View
 
 @dataclass(frozen=True)
 class SuspectViews:
-    suspect: review.Suspect
+    suspect: decisions.Suspect
     reasons: list[str]
     seed: View
     typical: View
@@ -23,7 +23,7 @@ class SuspectViews:
     whole: View
 
 
-def suspect_views(records: Records, lot: str, suspect: review.Suspect, typical_count: int) -> SuspectViews:
+def suspect_views(records: Records, lot: str, suspect: decisions.Suspect, typical_count: int) -> SuspectViews:
     seed, typical = review.crop(records, suspect), review.typical_crops(records, lot, typical_count)
     # Sheets of one size in panels of one size show both at the same scale, so that lengths can be compared.
     width = max(crop.shape[1] for crop in (seed, *typical))

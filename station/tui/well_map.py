@@ -7,7 +7,7 @@ from textual import events
 from textual.message import Message
 
 from fixtures.holders import Holder
-from station.inspection.review import Suspect
+from station.inspection.decisions import Suspect
 from station.tui.steady import SteadyText
 
 _WAITING, _WEEDY, _ASIDE = "bold white on #c00030", "bold black on #ffb000", "bold white on #004a99"

@@ -1,11 +1,7 @@
 """Drawn plants and leaves, and data sets of them. They prove plumbing, never accuracy."""
 
-import subprocess
-import sys
-
 import cv2
 import numpy as np
-import pytest
 from PIL import Image
 
 from field_module.segmentation.plants import plants_of_mask
@@ -96,18 +92,3 @@ def named(feature_set, frame, mask):
     """The features of a mask's only region, by their stems."""
     (row,) = feature_set.table(frame, objects_of(mask))
     return {column.stem: value for column, value in zip(feature_set.columns, row, strict=True)}
-
-
-@pytest.fixture
-def seedfield(monkeypatch, capsys):
-    """Run the command in this process, through the same entry point as the installed script."""
-    from field_module.cli.app import main
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["seedfield", *map(str, arguments)])
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return subprocess.CompletedProcess(sys.argv, stop.value.code or 0, *capsys.readouterr())
-
-    return run

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from reports.control_charts import Point, drift
-from station.inspection import review
+from station.inspection import decisions
 from station.inspection.quality import Selection, write_batch_report
 from station.inspection.records import LotError, change_lab
 from tests import lab
@@ -30,7 +30,7 @@ def test_the_batch_report_sums_up_the_chosen_lots(ready):
     lab.finished_lot(ready, "B", grower="river")
     change_lab(ready, spot_check_share=1)
     lab.finished_lot(ready, "C", grower="Hill")
-    review.decide(ready, review.find_seed(ready, "C", 2, "5").id, "weedy")
+    decisions.decide(ready, decisions.find_seed(ready, "C", 2, "5").id, "weedy")
 
     text = lab.pdf_text(write_batch_report(ready, Selection()))
 

@@ -39,7 +39,6 @@ ClassifierName = Annotated[
     ),
 ]
 Tune = Annotated[bool, typer.Option("--tune", help="Search the settings by 30 rounds of Bayesian search.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, with shares from 0 to 1.")]
 Pdf = Annotated[
     Path | None,
     typer.Option(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from station.core.console.model_commands import AsJson
+from station.core.console.options import AsJson
 from station.core.console.output import Problems, say, write_rows
 
 if TYPE_CHECKING:
@@ -77,7 +77,6 @@ def models_command(program: str, recipes: Callable[[], Iterable["Recipe"]], advi
             say(f"This station keeps no model. `{program} models import FILE` adds one.")
         problems.exit_if_any()
 
-    @models.command("describe", hidden=True, epilog=f"Example: {program} models describe lab.model")
     @models.command(epilog=f"Example: {program} models show lab.model")
     def show(model: Name, as_json: AsJson = False) -> None:
         """Describe a model: what it was fitted on, and how it scored."""

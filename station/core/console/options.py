@@ -32,3 +32,4 @@ Cluster = Annotated[
     str | None,
     typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address."),
 ]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON. Shares run from 0 to 1.")]

@@ -15,7 +15,6 @@ from station.core.learning.estimators import (
     KERNELS,
     KernelBayes,
     Logistic,
-    NamedArrays,
     Neighbours,
     Svm,
     as_logistic,
@@ -23,8 +22,6 @@ from station.core.learning.estimators import (
 
 if TYPE_CHECKING:
     from optuna import Trial
-
-__all__ = ["CLASSIFIERS", "Classifier", "NamedArrays"]
 
 
 def _own_export(fitted: Any) -> Any:

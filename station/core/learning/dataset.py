@@ -5,16 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from station.core.batch import OnProgress, no_progress, refuse
-from station.core.errors import PictureError
 from station.core.kernels import Kernels
-from station.core.learning.folders import class_folders, measure_folder, outline_file
+from station.core.learning.folders import measure_folder, outline_file
 from station.core.learning.restaging import measure_disturbances
-from station.core.learning.samples import Samples, require_names
-from station.core.measuring import measure
+from station.core.learning.samples import Samples
+from station.core.measuring import measure_picture
 from station.core.pictures import OnProblem, Picture, read_picture
 from station.core.segmentation.holder import HolderShape
-
-__all__ = ["Samples", "load_samples", "require_classes"]
 
 
 def load_samples(
@@ -31,19 +28,13 @@ def load_samples(
 ) -> Samples:
     """Every whole seed in every picture. `weedy` folds the classes into `weedy` and `cultivated`.
 
-    With `scanned` and no `mm_per_px`, each picture's recorded resolution is its scale.
     `restage` also measures some of the seeds turned and on other grounds, which only training needs.
     """
 
     def seeds(picture: Picture) -> Kernels:
-        scale = mm_per_px or (picture.mm_per_px if scanned else None)
-        if scanned and not scale:
-            raise PictureError("it has no scanner's resolution. Give the scale with --mm-per-px.")
         outline = outline_file(picture.path)
         outline_frame = read_picture(outline).frame if outline else None
-        return measure(
-            picture.frame, features=features, holder=holder, mm_per_px=scale, outline_frame=outline_frame
-        )
+        return measure_picture(picture, features, holder, mm_per_px, scanned, outline_frame)
 
     wells = holder and (list(holder.well_centres_mm), holder.well_length_mm, holder.well_width_mm)
     return measure_folder(
@@ -59,7 +50,3 @@ def load_samples(
         on_problem=on_problem,
         on_progress=on_progress,
     )
-
-
-def require_classes(folder: Path, wanted: Sequence[str]) -> None:
-    require_names(folder, class_folders(folder), wanted)

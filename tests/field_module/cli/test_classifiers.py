@@ -17,7 +17,6 @@ from station.core.learning.training import train
 from tests.field_module import garden
 from tests.field_module.garden import KIKUYU, POTATO, save
 
-seedfield = garden.seedfield
 RNG = np.random.default_rng
 
 

@@ -4,8 +4,6 @@ from field_module.training import train_recipe
 from tests import lab
 from tests.field_module import garden
 
-seedfield = garden.seedfield
-
 
 def test_a_model_goes_from_the_lab_to_a_unit_and_serves_by_name(seedfield, tmp_path, monkeypatch):
     photos = garden.photo_set(tmp_path / "photos")

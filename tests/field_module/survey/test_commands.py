@@ -13,11 +13,8 @@ from field_module.survey.simulation import demo
 from field_module.survey.simulation.passes import Drive
 from field_module.survey.simulation.scoring import score_survey
 from station.camera.tables import save_toml
-from tests.field_module import garden
 from tests.field_module.survey.rig import RelayBoard, rows, wait_for
 from tests.field_module.survey.test_outputs import text_of
-
-seedfield = garden.seedfield
 
 
 @pytest.fixture(scope="module")

@@ -4,11 +4,17 @@ import csv
 import io
 import json
 
+import cv2
+import numpy as np
 import pytest
 from PIL import Image
 
 from fixtures.schemes import list_schemes
+from fixtures.simulator.scene import render
+from fixtures.simulator.seeds import PX_PER_MM, draw_seed
+from fixtures.simulator.trays import lay_trays
 from station.core import load_model
+from station.core.pictures import write_picture
 from station.inspection.lots import get_lot
 from station.inspection.training_set import write_training_set
 from tests import lab
@@ -39,6 +45,32 @@ def test_a_scans_resolution_is_its_scale_in_training_scoring_and_validation(seed
     lab.write_frames(other / "weedy", [99], simulated=False)
     unscaled = seedstation("validate", model, other)
     assert (unscaled.returncode, "99.png: it has no scanner's resolution" in unscaled.stderr) == (1, True)
+
+
+def test_a_holder_gives_the_scale_to_a_model_in_mm(seedstation, tmp_path):
+    def trays(folder, first, zoom):
+        for number in range(8):
+            rng = np.random.default_rng(first + number)
+            (scene,) = lay_trays([draw_seed(rng, bool(number % 2)) for _ in range(15)], number)
+            frame = cv2.resize(render(scene), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+            write_picture(folder / ("cultivated", "weedy")[number % 2] / f"{number}.png", frame, True)
+        return folder
+
+    model, holder = tmp_path / "m.model", ("--holder", "default")
+    known, nearer = trays(tmp_path / "a", 0, 1 / 3), trays(tmp_path / "b", 50, 1 / 2)
+    assert seedstation("train", known, *holder, "--mm-per-px", 3 / PX_PER_MM, "-o", model).returncode == 0
+
+    typed = seedstation("classify", model, nearer, *holder, "--mm-per-px", 2 / PX_PER_MM)
+    by_holder = seedstation("classify", model, nearer, *holder)
+
+    shares = [
+        [float(row["p_weedy"]) for row in csv.DictReader(io.StringIO(run.stdout))]
+        for run in (typed, by_holder)
+    ]
+    assert len(shares[0]) == 120
+    assert shares[1] == pytest.approx(shares[0], abs=0.03)
+    assert json.loads(seedstation("evaluate", model, nearer, *holder, "--json").stdout)["samples"] == 120
+    assert "Give --mm-per-px or --holder" in seedstation("classify", model, nearer).stderr
 
 
 def test_a_scale_may_have_a_decimal_comma(seedstation, tmp_path):

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from station.core import load_model, measure
 from station.core.errors import ModelError
-from station.core.learning.classifiers import Classifier, NamedArrays
-from station.core.learning.estimators import Logistic
+from station.core.learning.classifiers import Classifier
+from station.core.learning.estimators import Logistic, NamedArrays
 from station.core.learning.samples import Samples
 from station.core.learning.training import train
 from station.core.model_file import GRAPH, content_hash

@@ -23,13 +23,13 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from station.inspection import review
+from station.inspection import decisions
 from station.inspection.issuing import amend_report, issue_report, write_report
 from station.inspection.lots import edit_lot, list_reports, open_lot
 from station.inspection.records import LotError
-from station.inspection.trays import void_tray
 from station.inspection.validation import record_validation
 from station.inspection.verdict import confirm_scheme, standing
+from station.inspection.voiding import void_tray
 from tests import lab
 
 
@@ -105,7 +105,7 @@ class AnyOrder(RuleBasedStateMachine):
     def take(self, weedy):
         self.pictures += 1
         if tray := self.allowed(lab.take, "L", self.pictures, weedy):
-            waiting = dict.fromkeys(each.id for each in review.queue(self.records, "L", tray.number))
+            waiting = dict.fromkeys(each.id for each in decisions.queue(self.records, "L", tray.number))
             self.trays.append(Taken(tray.number, self.checks[-1] if self.checks else None, waiting))
             self.least_mass = self.least_mass or Fraction(self.mass)
 
@@ -118,7 +118,7 @@ class AnyOrder(RuleBasedStateMachine):
             self.steps = [step for step in self.steps if step[0] is not tray]
 
     def set_decision(self, tray, seed, decision):
-        if self.allowed(review.decide, seed, decision):
+        if self.allowed(decisions.decide, seed, decision):
             self.steps.append((tray, seed, tray.seeds[seed]))
             tray.seeds[seed] = decision
 
@@ -136,7 +136,7 @@ class AnyOrder(RuleBasedStateMachine):
 
     @rule()
     def undo(self):
-        if self.allowed(review.undo, "L") and self.steps:
+        if self.allowed(decisions.undo, "L") and self.steps:
             tray, seed, before = self.steps.pop()
             tray.seeds[seed] = before
 

@@ -14,7 +14,7 @@ from fixtures.simulator.scene import Optics, Scene, render
 from fixtures.simulator.trays import lay_tray
 from station.core.errors import ModelError, PictureError
 from station.core.pictures import write_picture
-from station.inspection import crops, review
+from station.inspection import crops, decisions
 from station.inspection.capture import LotCapture, TrayNotDone
 from station.inspection.capture_stillness import Stillness
 from station.inspection.folders import screen_files
@@ -33,10 +33,10 @@ def test_a_tray_is_done_only_when_each_flag_is_decided_or_set_aside(records):
         capture = LotCapture(station, LOT)
         capture.take()
         first, second = capture.waiting()
-        review.decide(records, first.id, "weedy")
+        decisions.decide(records, first.id, "weedy")
         with pytest.raises(TrayNotDone, match="set aside well 9 before"):
             capture.take()
-        review.set_aside(records, second.id)
+        decisions.set_aside(records, second.id)
         assert capture.take().tray.number == 2
 
 
@@ -56,7 +56,7 @@ def test_a_tray_with_its_weedy_seed_picked_out_is_still_the_same_tray(records):
     with station_with_lot(records, [scene, replace(scene, seeds=scene.seeds[1:])]) as station:
         capture = LotCapture(station, LOT)
         capture.take()
-        review.decide(records, capture.waiting()[0].id, "weedy")
+        decisions.decide(records, capture.waiting()[0].id, "weedy")
         with pytest.raises(RepeatedTray):
             capture.take()
 
@@ -109,7 +109,7 @@ def test_by_itself_the_station_takes_poured_seeds_only_after_the_ground_was_clea
         capture, camera = LotCapture(station, LOT), station.rig.camera
         capture.take_by_itself()
         for suspect in capture.waiting():
-            review.decide(records, suspect.id, "cultivated")
+            decisions.decide(records, suspect.id, "cultivated")
         station.lay_next_tray()
         camera.scene = loose[1]
         with pytest.raises(PictureError, match="not cleared"):
@@ -164,7 +164,7 @@ def test_a_lot_through_a_driver_has_the_same_kernels_as_from_its_files(records, 
         for _ in tray_files:
             capture.take()
             for suspect in capture.waiting():
-                review.set_aside(records, suspect.id)
+                decisions.set_aside(records, suspect.id)
     assert len(stored_kernels(records, "files")) == 29
     assert stored_kernels(records, "camera") == stored_kernels(records, "files")
 
@@ -187,7 +187,7 @@ def test_a_folder_names_a_bad_file_and_keeps_a_good_one_that_could_not_be_stored
             capture.take()
         assert capture.take().tray.source.endswith("2.png")
         for suspect in capture.waiting():
-            review.set_aside(records, suspect.id)
+            decisions.set_aside(records, suspect.id)
         with pytest.raises(NoPictureYet):
             capture.take()
 
@@ -204,7 +204,7 @@ station.connect()
 capture = LotCapture(station, "L1")
 while True:
     for suspect in capture.waiting():
-        review.set_aside(station.records, suspect.id)
+        decisions.set_aside(station.records, suspect.id)
     print(capture.take().tray.number, flush=True)
 """
 

@@ -13,7 +13,7 @@ from fixtures.simulator.scene import render
 from station.core import load_model
 from station.core.learning.training import train
 from station.core.pictures import write_picture
-from station.inspection import review
+from station.inspection import decisions
 from station.inspection.issuing import write_report
 from station.inspection.lots import edit_lot, get_lot, open_lot
 from station.inspection.trays import Screener
@@ -32,7 +32,7 @@ def test_with_no_model_inspect_flags_the_oddest_twentieth_of_the_lot(seedstation
 
     assert seedstation(*command).returncode == 0
 
-    flagged = [(each.tray, each.number) for each in review.queue(records, "L1")]
+    flagged = [(each.tray, each.number) for each in decisions.queue(records, "L1")]
     assert len(flagged) == 6 and flagged[:2] == [(1, 1), (1, 2)]
     seedstation(*command)
     assert json.loads(seedstation("lots", "--json").stdout)[0]["flagged"] == 6

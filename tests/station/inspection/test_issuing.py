@@ -13,8 +13,8 @@ from station.inspection.issuing import amend_report, issue_report, print_pdf, wr
 from station.inspection.lots import edit_lot, get_lot, list_reports, open_lot
 from station.inspection.quality import Selection, write_batch_report
 from station.inspection.records import LotError, change_lab
-from station.inspection.trays import void_tray
 from station.inspection.verifying import verify_pdf, verify_records
+from station.inspection.voiding import void_tray
 from tests import lab
 
 

@@ -10,11 +10,12 @@ from fixtures.holders import load_holder
 from fixtures.simulator.scene import Scene, render
 from fixtures.simulator.trays import simulate_tray
 from station.core.errors import PictureError
-from station.inspection import crops, review
+from station.inspection import crops, decisions, review
 from station.inspection.grid import grid_place
 from station.inspection.lots import edit_lot, get_lot, open_lot
 from station.inspection.records import LotError, change_lab
-from station.inspection.trays import RepeatedTray, Screener, list_trays, void_tray
+from station.inspection.trays import RepeatedTray, Screener
+from station.inspection.voiding import list_trays, void_tray
 from tests import lab
 
 
@@ -53,7 +54,7 @@ def test_a_holder_gives_wells_and_sends_a_shared_well_to_review(records, screene
 
     assert (tray.seeds, tray.mode, tray.notes[0]) == (15, "tray", "Empty wells: 4.")
     assert tray.mm_per_px == pytest.approx(1 / 26, rel=0.01)
-    shared = [each for each in review.queue(records, "L1") if each.unreadable]
+    shared = [each for each in decisions.queue(records, "L1") if each.unreadable]
     assert {each.place for each in shared} == {"well 9"}
 
 
@@ -115,7 +116,7 @@ def test_an_empty_picture_an_unweighed_lot_and_real_seeds_among_simulated_are_re
 def test_a_void_tray_leaves_the_counts_and_the_queue_but_stays_on_file(records, screener):
     lab.take(records, "L1", 0, weedy=2)
     lab.take(records, "L1", 1, weedy=1)
-    review.decide(records, review.queue(records, "L1")[0].id, "weedy")
+    decisions.decide(records, decisions.queue(records, "L1")[0].id, "weedy")
 
     assert void_tray(records, "L1").number == 2
     with pytest.raises(LotError, match="needs a reason"):
@@ -123,61 +124,61 @@ def test_a_void_tray_leaves_the_counts_and_the_queue_but_stays_on_file(records, 
 
     lot = get_lot(records, "L1")
     assert (lot.trays, lot.seeds, lot.flagged, lot.waiting, lot.confirmed) == (1, 12, 2, 1, 1)
-    assert [each.tray for each in review.queue(records, "L1")] == [1]
+    assert [each.tray for each in decisions.queue(records, "L1")] == [1]
     assert len(list_trays(records, "L1")) == 2
 
 
 @lab.BOTH_DATABASES
 def test_decisions_and_holder_numbers_are_undone_in_turn(records, screener):
     lab.take(records, "L1", 0, weedy=2)
-    first, second = review.queue(records, "L1")
-    review.decide(records, first.id, "weedy")
-    assert not review.tray_done(records, "L1", 1)
-    assert review.set_aside(records, second.id) == 1
-    assert review.tray_done(records, "L1", 1) and get_lot(records, "L1").waiting == 1
-    review.decide(records, first.id, "other")
+    first, second = decisions.queue(records, "L1")
+    decisions.decide(records, first.id, "weedy")
+    assert not decisions.tray_done(records, "L1", 1)
+    assert decisions.set_aside(records, second.id) == 1
+    assert decisions.tray_done(records, "L1", 1) and get_lot(records, "L1").waiting == 1
+    decisions.decide(records, first.id, "other")
 
-    assert review.undo(records, "L1").decision == "weedy"
-    assert review.undo(records, "L1").aside_number is None
+    assert decisions.undo(records, "L1").decision == "weedy"
+    assert decisions.undo(records, "L1").aside_number is None
     assert get_lot(records, "L1").confirmed == 1
-    assert review.undo(records, "L1") == first
-    assert review.undo(records, "L1") is None
+    assert decisions.undo(records, "L1") == first
+    assert decisions.undo(records, "L1") is None
 
 
 def test_undo_never_takes_back_a_colleagues_decision(records, screener):
     lab.take(records, "L1", 0, weedy=1)
-    [seed] = review.queue(records, "L1")
-    review.decide(records, seed.id, "cultivated")
+    [seed] = decisions.queue(records, "L1")
+    decisions.decide(records, seed.id, "cultivated")
     records.person = "Ben"
-    review.decide(records, seed.id, "weedy")
+    decisions.decide(records, seed.id, "weedy")
     records.person = "Ana"
     with pytest.raises(LotError, match="Ben has since"):
-        review.undo(records, "L1")
+        decisions.undo(records, "L1")
 
 
 def test_a_seed_that_was_not_flagged_can_be_confirmed(records, screener):
     lab.take(records, "L1", 0)
-    review.decide(records, review.find_seed(records, "L1", 1, "7").id, "weedy")
+    decisions.decide(records, decisions.find_seed(records, "L1", 1, "7").id, "weedy")
     assert get_lot(records, "L1").confirmed == 1
-    review.undo(records, "L1")
-    assert (get_lot(records, "L1").confirmed, review.queue(records, "L1")) == (0, [])
+    decisions.undo(records, "L1")
+    assert (get_lot(records, "L1").confirmed, decisions.queue(records, "L1")) == (0, [])
 
 
 def test_spot_checks_are_mixed_in_and_a_find_among_them_is_a_miss(records, screener):
     change_lab(records, spot_check_share=1)
     lab.take(records, "L1", 0, weedy=1)
-    waiting = review.queue(records, "L1")
+    waiting = decisions.queue(records, "L1")
     assert [each.number for each in waiting] == list(range(1, 13))
     assert "darker" in " ".join(review.reasons(records, waiting[0]))
     assert review.reasons(records, waiting[5])
-    review.decide(records, waiting[5].id, "weedy")
+    decisions.decide(records, waiting[5].id, "weedy")
     lot = get_lot(records, "L1")
     assert (lot.flagged, lot.spot_checks, lot.spots_confirmed, lot.confirmed) == (1, 11, 1, 1)
 
 
 def test_a_suspect_is_ringed_where_it_lies(records, screener):
     lab.take(records, "L1", 0, weedy=2)
-    suspect = review.queue(records, "L1")[1]
+    suspect = decisions.queue(records, "L1")[1]
     whole = review.whole_picture(records, suspect)
     ys, xs = np.nonzero((whole == (255, 0, 200)).all(axis=2))
     margin = whole.shape[1] - 480

@@ -8,12 +8,13 @@ from sqlalchemy import update
 from db.tables import Lot, Validation
 from fixtures.toml_files import save_toml
 from station.core.errors import DataError
-from station.inspection import review
+from station.inspection import decisions
 from station.inspection.lots import edit_lot, open_lot
 from station.inspection.records import LotError, change_lab
-from station.inspection.trays import Screener, void_tray
+from station.inspection.trays import Screener
 from station.inspection.validation import record_validation
 from station.inspection.verdict import confirm_scheme, standing, standings
+from station.inspection.voiding import void_tray
 from tests import lab
 
 
@@ -151,5 +152,5 @@ def test_a_lot_screened_with_no_model_never_passes(ready):
     for number in range(3):
         screener.store(screener.screen(lab.frame(number), simulated=True))
     lab.review_truly(ready, "L1")
-    assert review.queue(ready, "L1") == []
+    assert decisions.queue(ready, "L1") == []
     assert "no model" in standing(ready, "L1").todo[0]

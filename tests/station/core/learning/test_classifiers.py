@@ -9,8 +9,8 @@ from sklearn.neighbors import KernelDensity, KNeighborsClassifier
 from station.core import load_model
 from station.core.errors import DataError, ModelError
 from station.core.learning import estimators
-from station.core.learning.classifiers import CLASSIFIERS, Classifier, NamedArrays
-from station.core.learning.estimators import KernelBayes, Logistic, Neighbours, Svm
+from station.core.learning.classifiers import CLASSIFIERS, Classifier
+from station.core.learning.estimators import KernelBayes, Logistic, NamedArrays, Neighbours, Svm
 from station.core.learning.export import export_parts
 from station.core.learning.folds import fit, fitting
 from station.core.learning.training import train

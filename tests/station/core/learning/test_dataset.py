@@ -26,9 +26,9 @@ def folder(tmp_path):
 
 @pytest.fixture
 def measured(monkeypatch):
-    frames, measure = [], dataset.measure
+    frames, measure = [], dataset.measure_picture
     monkeypatch.setattr(
-        dataset, "measure", lambda frame, **options: frames.append(frame) or measure(frame, **options)
+        dataset, "measure_picture", lambda frame, **options: frames.append(frame) or measure(frame, **options)
     )
     return frames
 

@@ -38,6 +38,15 @@ def test_touching_seeds_are_split_with_or_without_single_ones_to_go_by(layout, s
     assert nearest_px([seed[:2] for seed in seeds], kernels.centroids).max() < 4
 
 
+@pytest.mark.parametrize("hidden_px", [2, 6])
+def test_a_seed_whose_tip_lies_on_a_neighbour_keeps_its_length(hidden_px):
+    frame = ground(noise=1)
+    for x in (120, 320, 520, 720):
+        add_seed(frame, (x, 80))
+    add_seed(add_seed(frame, (300, 300)), (300, 380 - hidden_px), degrees=90)
+    assert measure(frame).objects.geometry["feret"] == pytest.approx([120] * 6, abs=3)
+
+
 def test_packed_round_seeds_are_split_and_the_gaps_belong_to_none():
     centres = [
         (200 + 49 * column + 24.5 * (row % 2), 200 + 42.4 * row) for row in range(4) for column in range(5)
