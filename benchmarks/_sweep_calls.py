@@ -48,8 +48,6 @@ async def _keys(lot):
 
         async with app.run_test(size=SIZE):
             await until(lambda: app.connected and idle_on("CapturePage"))
-            for key, page in (("f2", "LotsPage"), ("f7", "CertifyScreen"), ("f8", "OfficeScreen")):
-                print(f"{key.upper()}, {page}\t{await app.seconds_for(key, partial(idle_on, page))}")
             seconds = await app.seconds_for("f4", lambda: idle_on("ReviewPage") and app.screen.suspect)
             print(f"F4, ReviewPage\t{seconds}")
             decisions = [
@@ -57,6 +55,8 @@ async def _keys(lot):
                 for _ in range(9)
             ]
             print(f"a decision, and the next suspect\t{statistics.median(decisions)}")
+            for key, page in (("f7", "CertifyScreen"), ("f8", "OfficeScreen"), ("f2", "LotsPage")):
+                print(f"{key.upper()}, {page}\t{await app.seconds_for(key, partial(idle_on, page))}")
 
 
 def keys(lot):

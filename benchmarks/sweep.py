@@ -105,6 +105,7 @@ def lab(folder, times):
     screening = ("inspect", pictures, "--mass-g", 500, "--allow-repeats", *details, "--lot")
     jobs = {
         "lab": ("lab", "name=Lab", "address=Road"),
+        "schemes": ("schemes", "--confirm", "philippines"),
         "measure, 50 trays": ("measure", trays, "--holder", "default"),
         "measure --pictures": ("measure", trays, "--pictures", folder / "outlined"),
         "classify, 20 pictures of 1,000 seeds": ("classify", model, pictures),
@@ -112,10 +113,10 @@ def lab(folder, times):
         "inspect, with none": (*screening, "L2"),
         "inspect, resumed": (*screening, "L2"),
         "review, 1,000 suspects": ("review", "L2"),
-        "decide": ("decide", "L2", "weedy", *(f"1:{number}" for number in range(1, 21))),
+        "decide": ("decide", "L1", "weedy", *(f"1:{number}" for number in range(1, 21))),
         "lot show": ("lot", "show", "L2"),
-        "report": ("report", "L2"),
-        "issue": ("issue", "L1", "--signer", "S", "--no-verdict"),
+        "report": ("report", "L1"),
+        "issue": ("issue", "L1", "--signer", "S"),
         "export kernels, CSV": ("export", "kernels", "L1", "--features", "-o", folder / "kernels.csv"),
         "export kernels, XLSX": ("export", "kernels", "L1", "-o", folder / "kernels.xlsx"),
         "training-set": ("training-set", "-o", folder / "decided"),

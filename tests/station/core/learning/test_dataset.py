@@ -28,7 +28,7 @@ def folder(tmp_path):
 def measured(monkeypatch):
     frames, measure = [], dataset.measure_picture
     monkeypatch.setattr(
-        dataset, "measure_picture", lambda frame, **options: frames.append(frame) or measure(frame, **options)
+        dataset, "measure_picture", lambda frame, *options: frames.append(frame) or measure(frame, *options)
     )
     return frames
 
