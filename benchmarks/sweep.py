@@ -148,8 +148,8 @@ def field(folder, times):
     driven.write_log(folder / "pass.nmea")
     save_toml(folder / "home/unit.toml", driven.unit)
     for number in range(20 * times):
-        frame = driven.frame(number / 2)
-        save(folder / "frames" / f"{number}.jpg", frame)
+        save(folder / "frames" / f"{number}.jpg", driven.frame(number / 2))
+    frame = driven.frame(2)
     large = save(folder / "large.bmp", frame if times == 1 else cv2.repeat(frame, 5, 2))
     survey = ("survey", folder / "pass.mp4", "--model", model, "--gps", folder / "pass.nmea", "-o")
     jobs = {

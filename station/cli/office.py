@@ -76,8 +76,8 @@ def export(
     from station.inspection.exports import export_rows, write_table
 
     selection = o.selection_of(lots, since, until, grower, variety)
-    with o.records_for() as records:
-        rows = export_rows(records, selection, what is Exported.kernels, features)
+    with o.records_for() as records, progress_bar() as on_progress:
+        rows = export_rows(records, selection, what is Exported.kernels, features, on_progress)
         if output:
             write_table(output, rows)
         else:

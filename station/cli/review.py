@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from station.cli import lot_options as o
-from station.core.console.output import say, write_rows
+from station.core.console.output import progress_bar, say, write_rows
 
 if TYPE_CHECKING:
     from station.inspection.decisions import Suspect
@@ -59,16 +59,21 @@ def review(
     with o.records_for() as records:
         suspects = queue(records, lot, decided=decided)
         write_rows([["seed", "tray", "place", "x", "y", "unreadable", "set_aside", "decision"]])
-        for seed in suspects:
-            x, y = map(round, seed.centroid)
-            name = f"{seed.tray}:{seed.number}"
-            write_rows(
-                [[name, seed.tray, seed.place, x, y, seed.unreadable, seed.aside_number, seed.decision]]
-            )
-            if pictures:
-                from station.inspection.review import write_pictures
+        write_rows(
+            [
+                f"{seed.tray}:{seed.number}",
+                *(seed.tray, seed.place, *map(round, seed.centroid)),
+                *(seed.unreadable, seed.aside_number, seed.decision),
+            ]
+            for seed in suspects
+        )
+        if pictures:
+            from station.inspection.review import write_pictures
 
-                write_pictures(records, seed, pictures)
+            with progress_bar() as on_progress:
+                for done, seed in enumerate(suspects):
+                    on_progress("Drawing", done, len(suspects))
+                    write_pictures(records, seed, pictures)
 
 
 @app.command(epilog="Example: seedstation decide L7 cultivated 3:12 3:14 8:well2")

@@ -29,6 +29,7 @@ _CAMERA_TAGS = {
 }
 _HUGE_PIXELS = 40_000_000
 _STRIP_ROWS = 128
+_PNG_HEADER_BYTES = 33  # The signature and the IHDR chunk, which must come first.
 _DECODING_ERRORS = (OSError, SyntaxError, ValueError, EOFError, cv2.error)
 
 Image.MAX_IMAGE_PIXELS = None  # MOST_PIXELS takes its place, with a message of our own.
@@ -206,8 +207,11 @@ def to_uint8(frame: Array) -> Frame:
 
 def write_picture(path: Path, frame: Frame, simulated: bool = False) -> None:
     """Save as PNG. The mark of a simulated picture travels in the file."""
-    notes = PngImagePlugin.PngInfo()
-    if simulated:
-        notes.add_text(_SIMULATED_KEY, "yes")
+    # OpenCV encodes in half of Pillow's time.
+    content = cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR) if frame.ndim == 3 else frame)[1]
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(frame).save(path, "PNG", pnginfo=notes, compress_level=1)
+    with Path(path).open("wb") as file:
+        file.write(content[:_PNG_HEADER_BYTES].data)
+        if simulated:
+            PngImagePlugin.putchunk(file, b"tEXt", f"{_SIMULATED_KEY}\0yes".encode())
+        file.write(content[_PNG_HEADER_BYTES:].data)

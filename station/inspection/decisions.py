@@ -1,9 +1,10 @@
 """The review queue and the analyst's decisions. Only a seed confirmed here counts against a lot."""
 
+import operator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, tuple_
 from sqlalchemy.orm import Session
 
 from db import queries
@@ -54,19 +55,37 @@ class Suspect:
         )
 
 
+def _reviewed(lot: Lot, decided: bool = False) -> Any:
+    query = queries.select_kernels(lot, Kernel, Tray).where(Kernel.review.is_not(None))
+    return query if decided else query.where(Tray.waiting > 0, Kernel.decision.is_(None))
+
+
 def queue(
     records: Records, lot: str, tray: int | None = None, set_aside: bool = True, decided: bool = False
 ) -> list[Suspect]:
     """The seeds that wait, in the order in which they lie. `set_aside` and `decided` keep those in."""
     with records.db.read() as session:
-        query = queries.select_kernels(find_lot(session, lot), Kernel, Tray).where(Kernel.review.is_not(None))
-        if not decided:
-            query = query.where(Tray.waiting > 0, Kernel.decision.is_(None))
+        query = _reviewed(find_lot(session, lot), decided)
         if tray is not None:
             query = query.where(Tray.number == tray)
         if not set_aside:
             query = query.where(Kernel.aside_number.is_(None))
         return [Suspect.of(*row) for row in session.execute(query)]
+
+
+def next_waiting(records: Records, lot: str, after: Suspect | None, back: bool = False) -> Suspect | None:
+    """The next in the queue, which goes round from its end to its start. The rest of it is not read."""
+    place = Tray.number, Kernel.number
+    with records.db.read() as session:
+        first = _reviewed(find_lot(session, lot)).limit(1)
+        if back:
+            first = first.order_by(None).order_by(*(part.desc() for part in place))
+        row = None
+        if after:
+            beyond = (operator.lt if back else operator.gt)(tuple_(*place), (after.tray, after.number))
+            row = session.execute(first.where(beyond)).first()
+        row = row or session.execute(first).first()
+        return Suspect.of(*row) if row else None
 
 
 def tray_done(records: Records, lot: str, number: int) -> bool:

@@ -12,7 +12,7 @@ from db.tables import FeatureSet, Kernel, Lot, Tray
 from station.core.console.output import write_rows
 from station.core.errors import StationError
 from station.inspection.quality import Selection
-from station.inspection.records import Records
+from station.inspection.records import Progress, Records, quietly
 
 _MOST_SHEET_ROWS = 1_048_576
 _KERNEL_COLUMNS = (
@@ -33,7 +33,9 @@ _REVIEW_COLUMNS = ("label", "probability", "oddness", "review", "aside_number", 
 Rows = Iterable[Sequence[object]]
 
 
-def _kernel_rows(records: Records, lots: Sequence[Lot], features: bool) -> Iterator[Sequence[object]]:
+def _kernel_rows(
+    records: Records, lots: Sequence[Lot], features: bool, on_progress: Progress
+) -> Iterator[Sequence[object]]:
     """A row for each object of each tray that counts. With `features`, one a tray lacks is left empty."""
     import numpy as np
 
@@ -56,11 +58,14 @@ def _kernel_rows(records: Records, lots: Sequence[Lot], features: bool) -> Itera
             Kernel.width_px * Tray.mm_per_px,
             *(getattr(Kernel, name) for name in _REVIEW_COLUMNS),
         ]
+        done, total = 0, sum(lot.seeds for lot in lots)
         for lot in lots:
             query = queries.select_kernels(lot, *columns, Tray.feature_set_id, Kernel.features)
             for *cells, set_id, packed in session.connection().execute(
                 query.execution_options(yield_per=2000)
             ):
+                if (done := done + 1) % 500 == 0:
+                    on_progress("Exporting", done, total)
                 if features:
                     values = dict(zip(sets[set_id], np.frombuffer(packed, "<f4").tolist(), strict=True))
                     cells += [values.get(name) for name in names]
@@ -71,12 +76,16 @@ def _kernel_rows(records: Records, lots: Sequence[Lot], features: bool) -> Itera
 
 
 def export_rows(
-    records: Records, selection: Selection, kernels: bool = False, features: bool = False
+    records: Records,
+    selection: Selection,
+    kernels: bool = False,
+    features: bool = False,
+    on_progress: Progress = quietly,
 ) -> Rows:
     """The header, then a row for each lot or for each of their kernels."""
     chosen = selection.choose(records)
     if kernels:
-        return _kernel_rows(records, [each.lot for each in chosen], features)
+        return _kernel_rows(records, [each.lot for each in chosen], features, on_progress)
     rows = [each.as_row(bound=True) for each in chosen]
     return [list(rows[0]), *(list(row.values()) for row in rows)]
 

@@ -1,5 +1,6 @@
 """What an analyst sees of a suspect: the seed, where it lies, and how it differs from its lot."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -99,8 +100,16 @@ def crop(records: Records, suspect: Suspect) -> Frame:
     return crops.laid_flat(picture, mask)
 
 
+@lru_cache(maxsize=1)
+def _decoded(path: Path) -> Frame:
+    """Suspects come picture by picture, and a stored file never changes."""
+    picture = crops.as_rgb(crops.decode(path.read_bytes()))
+    picture.flags.writeable = False
+    return picture
+
+
 def _overview(records: Records, suspect: Suspect) -> tuple[Frame, grid.Box]:
-    picture = crops.as_rgb(crops.decode(records.files.path(suspect.picture_file).read_bytes()))
+    picture = _decoded(records.files.path(suspect.picture_file))
     scale = picture.shape[1] / suspect.frame_px[0]
     left, top, width, height = suspect.box
     return picture, (left * scale, top * scale, width * scale, height * scale)

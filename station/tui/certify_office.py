@@ -66,7 +66,7 @@ _CHOOSING = (
     Field("variety", "Variety"),
     Field("lots", "Lots", hint="names, with commas between"),
 )
-_TRAIL_SHOWN = 500
+_TRAIL_SHOWN = 150
 
 
 def _selection(values: Values) -> Selection:

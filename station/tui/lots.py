@@ -21,7 +21,7 @@ from station.tui.opener import open_document
 from station.tui.page import Page
 from station.tui.top_bar import TopBar
 
-_MOST_ROWS = 200
+_MOST_ROWS = 100
 _VERDICTS = {"pass": ("✓ pass", "bold green"), "fail": ("✗ fail", "bold red"), "none": ("open", "dim")}
 _HEADINGS = "Lot", "Verdict", "Done", "Seeds", "Waiting", "Weedy", "Started", "Variety", "Grower", "Report"
 _NARROW_COLUMNS = 8

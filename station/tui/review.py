@@ -12,6 +12,7 @@ from textual.widgets import Footer, Static
 
 from station.inspection import decisions
 from station.inspection.decisions import Suspect
+from station.inspection.lots import get_lot
 from station.inspection.records import LotError
 from station.tui.form import Field, FormScreen
 from station.tui.notice import Notice
@@ -43,8 +44,8 @@ class ReviewPage(Page):
         Binding("o", "decide('other')", "Other"),
         Binding("a", "set_aside", "Aside"),
         Binding("u", "undo", "Undo"),
-        Binding("right", "step(1)", "Skip"),
-        Binding("left", "step(-1)", show=False),
+        Binding("right", "step(False)", "Skip"),
+        Binding("left", "step(True)", show=False),
         Binding("z", "zoom", show=False),
         Binding("f", "find", "Find"),
         Binding("escape", "app.go('capture')", show=False),
@@ -53,7 +54,6 @@ class ReviewPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self.suspect: Suspect | None = None
-        self._queue: list[Suspect] = []
         # Whether to go back to the capture once nothing on the tray waits.
         self.until_tray_done = False
         # What to do on coming to the front, from another screen or from a dialog.
@@ -79,17 +79,19 @@ class ReviewPage(Page):
         records, capture, shown = self.station.records, self.shell.capture, self.suspect
         typical_count = 1 if self.size.height < 30 else 2
 
-        def job() -> tuple[str, list[Suspect], SuspectViews | None, bool]:
+        def job() -> tuple[str, int, SuspectViews | None, bool]:
             outcome = step()
-            queue, on_tray = decisions.queue(records, capture.lot), capture.waiting()
+            waiting, on_tray = get_lot(records, capture.lot).waiting, capture.waiting()
             if outcome.moves_on and self.until_tray_done and not on_tray:
-                return outcome.said, queue, None, True
+                return outcome.said, waiting, None, True
+            after = shown if outcome.moves_on else None
             # The tray under the camera comes first, as it holds up the next.
-            turn = on_tray or queue
-            later = [each for each in turn if outcome.moves_on and shown and each.id > shown.id]
-            chosen = outcome.suspect or next(iter(later or turn), None)
+            turn = [each for each in on_tray if after and each.id > after.id] or on_tray
+            chosen = outcome.suspect or (
+                turn[0] if turn else decisions.next_waiting(records, capture.lot, after)
+            )
             views = suspect_views(records, capture.lot, chosen, typical_count) if chosen else None
-            return outcome.said, queue, views, False
+            return outcome.said, waiting, views, False
 
         self.perform(job, lambda result: self._show(*result))
 
@@ -103,12 +105,12 @@ class ReviewPage(Page):
         self.first_step = lambda: Outcome(suspect=self.suspect)
         self.app.push_screen(FormScreen(title, fields, submit, "OK", text))
 
-    def _show(self, said: str, queue: list[Suspect], views: SuspectViews | None, tray_done: bool) -> None:
-        self._queue, self.suspect = queue, views.suspect if views else None
+    def _show(self, said: str, waiting: int, views: SuspectViews | None, tray_done: bool) -> None:
+        self.suspect = views.suspect if views else None
         for name in ("seed", "typical", "neighbours", "whole"):
             self.query_one(f"#{name}", Picture).show(getattr(views, name, None))
         facts = self.query_one("#facts", Static)
-        facts.border_title = f"{len(queue):,} waiting"
+        facts.border_title = f"{waiting:,} waiting"
         if views is None:
             facts.update("Nothing waits for review.")
             self.notice.say(f"{said} F3 takes more trays; F7 certifies.".strip(), "good")
@@ -159,11 +161,9 @@ class ReviewPage(Page):
     def action_undo(self) -> None:
         self._do(self.undo)
 
-    def action_step(self, places: int) -> None:
-        if ids := [each.id for each in self._queue]:
-            at = ids.index(self.suspect.id) if self.suspect and self.suspect.id in ids else -places
-            chosen = self._queue[(at + places) % len(ids)]
-            self._do(lambda: Outcome(suspect=chosen))
+    def action_step(self, back: bool) -> None:
+        records, lot, shown = self.station.records, self.shell.capture.lot, self.suspect
+        self._do(lambda: Outcome(suspect=decisions.next_waiting(records, lot, shown, back)))
 
     def action_zoom(self) -> None:
         self.toggle_class("-zoomed")

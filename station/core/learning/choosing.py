@@ -27,6 +27,8 @@ ROUNDS = 30
 LEAST_TO_CHOOSE = 10
 """Samples of each class. A third are set aside, and the rest are dealt into folds."""
 
+_MOST_TO_CHOOSE_BY = 3000  # More seldom change a choice, and an SVM's time grows with their square.
+_LEAST_KEPT = 100
 _RANDOM_ROUNDS = 8
 _ROUNDS_AT_ONCE = 2
 
@@ -52,6 +54,18 @@ def require_enough_to_choose(samples: Samples) -> None:
             f"Class {classes[counts.argmin()]} has {counts.min()} samples, and choosing among classifiers or "
             f"settings needs {LEAST_TO_CHOOSE} of each. Add more, or train one classifier without tuning."
         )
+
+
+def _thinned(samples: Samples) -> Samples:
+    """The common kinds give up samples, at random, and the rare ones keep theirs."""
+    if len(samples) <= _MOST_TO_CHOOSE_BY:
+        return samples
+    kinds, random = samples.kinds()[0], np.random.default_rng(0)
+    counts = np.sort(np.bincount(kinds))
+    room = (_MOST_TO_CHOOSE_BY - counts.cumsum() + counts) // np.arange(len(counts), 0, -1)
+    most = max(room.max(), _LEAST_KEPT)
+    kept = [random.permutation(np.flatnonzero(kinds == kind))[:most] for kind in range(len(counts))]
+    return samples.take(np.sort(np.concatenate(kept)))
 
 
 def _tried(samples: Samples, folds: Ints, classifier: Classifier, name: str, settings: Settings) -> Choice:
@@ -112,8 +126,9 @@ def choose(
     folds: int = 4,
 ) -> Choice:
     """The best candidate; with `tune`, at the best settings that a search finds for it."""
-    dealt = deal(samples, folds)[0]
     offers = {name: _own_search(samples, classifier, on_progress) for name, classifier in candidates.items()}
+    samples = _thinned(samples)
+    dealt = deal(samples, folds)[0]
     done = 0
 
     def step() -> None:

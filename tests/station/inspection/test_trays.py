@@ -216,3 +216,23 @@ def test_resuming_fills_gaps_but_overwrites_nothing(records):
 def test_doubtful_details_are_refused(records, details):
     with pytest.raises(LotError):
         open_lot(records, "L1", **details)
+
+
+@lab.BOTH_DATABASES
+def test_the_next_suspect_is_found_either_way_round_the_queue(records, screener):
+    change_lab(records, spot_check_share=0)
+    for number in range(2):
+        lab.take(records, "L1", number, weedy=2)
+    first, second, third, last = decisions.queue(records, "L1")
+    decisions.decide(records, second.id, "weedy")
+
+    shown = [None, first, second, third, last]
+    assert [decisions.next_waiting(records, "L1", each) for each in shown] == [
+        first,
+        third,
+        third,
+        last,
+        first,
+    ]
+    back = [decisions.next_waiting(records, "L1", each, back=True) for each in shown]
+    assert back == [last, last, first, first, third]

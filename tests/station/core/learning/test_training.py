@@ -240,3 +240,18 @@ def test_the_same_samples_give_the_same_model():
     assert (
         train(blobs({"a": 30, "b": 30})).manifest.sha256 == train(blobs({"a": 30, "b": 30})).manifest.sha256
     )
+
+
+def test_a_choice_among_many_samples_is_made_on_fewer_and_keeps_the_rare_class_whole():
+    fitted_on = []
+
+    class Counting(Logistic):
+        def fit(self, table, labels):
+            fitted_on.append(np.bincount(labels))
+            return super().fit(table, labels)
+
+    with fitting():
+        choose(blobs({"cultivated": 9000, "weedy": 200}), {"counting": Classifier("logistic", Counting)})
+
+    # Each sample is fitted on in three of the four folds.
+    assert (sum(fitted_on) / 3).tolist() == [2800, 200]
