@@ -69,6 +69,7 @@ def poured_paddy(folder, peers):
     )
     thousand = list(islice(cycle(testing), 1000))
     pours = [pour(np.random.default_rng(seed), thousand) for seed in range(3)]
+    apart = pour(np.random.default_rng(3), thousand, touching_share=0)
     cameras = {
         "reduced after turning": partial(photographed, originals=learning | testing),
         "turned after reducing": render,
@@ -83,6 +84,10 @@ def poured_paddy(folder, peers):
         counts, shares = zip(*(accuracy(model, scene, camera(scene)) for scene in pours), strict=True)
         show(f"Counts of three pours of 1,000, {way}", " ".join(map(str, counts)), "within 5")
         show("Balanced accuracy of the seeds singly and level", f"{alone:.1%}")
+        show(
+            "Balanced accuracy of a pour with none touching",
+            f"{accuracy(model, apart, camera(apart))[1]:.1%}",
+        )
         show("Balanced accuracy of the pours", f"{np.mean(shares):.1%}", "within 3 points")
 
     def screen(frame):

@@ -124,4 +124,4 @@ async def main(trays: int, home: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(main(int(sys.argv[1]) if len(sys.argv) > 1 else 300, Path(folder)))
+        asyncio.run(main(int(sys.argv[1]) if len(sys.argv) > 1 else 1334, Path(folder)))

@@ -1,7 +1,7 @@
 """The memory of `seedfield survey` over a long video of 1280 × 960 with GPS, maps and report included.
 
 The field repeats every few metres, so that a short loop can be copied into a video of any length without
-being encoded again. Thirty minutes, the target's length, take about 5 GB of disk and ten minutes.
+being encoded again. Thirty minutes, the default, take about 5 GB of disk and ten minutes.
 
 python -m benchmarks.survey_memory [MINUTES [weed-type|potato]]
 """
@@ -46,7 +46,7 @@ def write_pass(folder, minutes, kind):
     return round(len(bed) * driven.length_m / loop_m)
 
 
-def main(minutes="3", recipe="weed-type"):
+def main(minutes="30", recipe="weed-type"):
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         planted = write_pass(folder, float(minutes), "potato" if recipe == "potato" else "fallow")
