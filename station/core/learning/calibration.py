@@ -39,7 +39,7 @@ def fit_calibration(
             # The offsets are held back a little, which matters only where samples are few.
             held = values[1:] / len(codes)
             gradient = np.array([(errors * logs).sum() / spread, *(errors.sum(axis=0) @ classes + held)])
-            return held @ values[1:] / 2 - (weights * targets * np.log(found)).sum(), gradient
+            return float(held @ values[1:] / 2 - (weights * targets * np.log(found)).sum()), gradient
 
         bounds = [(0.05, 100), *[(-most_offset, most_offset)] * count]
         best = minimize(loss, np.eye(count + 1)[0], jac=True, method="L-BFGS-B", bounds=bounds)

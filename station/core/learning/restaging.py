@@ -27,7 +27,7 @@ _SAME_SEED = 0.15  # The change of area beyond which the copy was not found whol
 def restaged(frame: Frame, kernels: Kernels, index: int, random: np.random.Generator) -> Frame:
     """One seed at a new angle on another ground. Some are cut out hard, and some blurred or saved as JPEG."""
     pixels, cover = frame[kernels.objects.window(index)], kernels.mask(index).astype(np.float32)
-    treatment = random.choice(["cut", "cut close", "blur", "jpeg", "turn", "turn"])
+    treatment = str(random.choice(["cut", "cut close", "blur", "jpeg", "turn", "turn"]))
     if treatment == "cut close":
         cover = np.asarray(cv2.erode(cover, np.ones((3, 3)), borderValue=0))
     height, width = cover.shape

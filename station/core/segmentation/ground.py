@@ -96,7 +96,8 @@ def _is_sheet(steps: Array, outline: Array, inside: Array) -> bool:
     middle = cv2.erode(inside, np.ones((7, 7), np.uint8)) > 0
     things = cv2.connectedComponents((middle & (steps > 2 * _FLAT_LEVELS)).astype(np.uint8))[0] - 1
     flat = np.count_nonzero(middle & (steps < _FLAT_LEVELS / 2))
-    return things >= (1 if rectangular else 5) and flat > (0.25 if rectangular else 0.6) * middle.sum()
+    least_things, least_flat = (1, 0.25) if rectangular else (5, 0.6)
+    return bool(things >= least_things and flat > least_flat * middle.sum())
 
 
 def _fills_the_picture(outline: Array, inside: Array) -> bool:
