@@ -15,7 +15,7 @@ install_postgres() {
 
 # The server refuses to run as root.
 as_postgres_owner() {
-    if [ "$(id -u)" = 0 ]; then (cd / && runuser -u nobody -- "$@"); else "$@"; fi
+    if [ "$(id -u)" = 0 ]; then (cd / && env PATH="$PATH:/usr/sbin:/sbin" runuser -u nobody -- "$@"); else "$@"; fi
 }
 
 stop_postgres() {
