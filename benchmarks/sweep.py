@@ -71,14 +71,14 @@ def start(folder, _):
 
 def teaching(folder, times):
     known = copies(DATA / "paddy/train", 900 * times, folder / "known")
-    others = copies(DATA / "paddy/test", 400 * times, folder / "others")
+    others = copies(DATA / "paddy/test", 300 * times, folder / "others")
     model, best = folder / "plain.model", ("--features", "extended", "--classifier", "best")
     jobs = {
         "train, 900 seeds": ("train", known, *WEEDY, "-o", model),
         "train, extended and best": ("train", known, *WEEDY, *best, "-o", folder / "best.model"),
         "train --classifier svm --tune": ("train", known, "--classifier=svm", "--tune", "-o", folder / "t"),
         "compare": ("compare", known, *WEEDY),
-        "evaluate, 400 seeds": ("evaluate", model, others),
+        "evaluate, 300 seeds": ("evaluate", model, others),
         "validate": ("validate", model, others),
         "models import": ("models", "import", folder / "best.model"),
     }

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
 
 import numpy as np
 
@@ -44,13 +43,15 @@ class Objects:
 
     @classmethod
     def joined(cls, parts: Sequence["Objects"]) -> "Objects":
-        # Parts that were taken from the same objects share a buffer, which is copied once.
-        buffers = {id(part.pixels): part.pixels for part in parts}
-        offsets = dict(zip(buffers, accumulate(map(len, buffers.values()), initial=0), strict=False))
+        """Only the masks are copied, and not the rest of the buffers that they were taken from."""
+        boxes = np.concatenate([part.boxes for part in parts])
+        sizes = boxes[:, 2] * boxes[:, 3]
+        starts = ((part.pixels, start) for part in parts for start in part.starts.tolist())
+        masks = (pixels[at : at + size] for (pixels, at), size in zip(starts, sizes.tolist(), strict=True))
         return cls(
-            np.concatenate([part.boxes for part in parts]),
-            np.concatenate([part.starts + offsets[id(part.pixels)] for part in parts]),
-            np.concatenate(list(buffers.values())),
+            boxes,
+            sizes.cumsum() - sizes,
+            np.concatenate([np.empty(0, np.uint8), *masks]),
             np.concatenate([part.geometry.view(np.float64) for part in parts]).view(GEOMETRY),
         )
 

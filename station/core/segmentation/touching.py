@@ -20,19 +20,23 @@ def split_touching(objects: Objects, contrast: Array, norm: Norm) -> Objects:
     if not suspect.any():
         return objects
     uncut = solid_pixels(objects.take(suspect), contrast.shape)
-    whole, rest = _cut(objects.take(suspect), contrast, norm)
-    pieces = []
-    for _ in range(_MOST_ROUNDS):
-        if not (again := _may_be_several(rest.geometry, norm)).any():
-            break
-        pieces.append(rest.take(~again))
-        settled, rest = _cut(rest.take(again), contrast, norm)
-        pieces.append(settled)
-    cut = Objects.joined([*pieces, rest])
+    whole, cut = _cut(objects.take(suspect), contrast, norm)
+    cut = _cut_further(cut, contrast, norm)
     # With a guessed norm they will be cut again, and a clump has no tips.
     single = (cut.geometry["area"] < _LARGE * norm.area) & bool(norm.trust)
     mended = with_tips(cut.take(single), uncut, _least_piece_px(norm))
     return Objects.joined([objects.take(~suspect), whole, cut.take(~single), mended])
+
+
+def _cut_further(pieces: Objects, contrast: Array, norm: Norm) -> Objects:
+    settled = []
+    for _ in range(_MOST_ROUNDS):
+        if not (again := _may_be_several(pieces.geometry, norm)).any():
+            break
+        whole, smaller = _cut(pieces.take(again), contrast, norm)
+        settled.append(pieces.take(~again) + whole)
+        pieces = smaller
+    return Objects.joined([*settled, pieces])
 
 
 def _cut(clumps: Objects, contrast: Array, norm: Norm) -> tuple[Objects, Objects]:
