@@ -12,8 +12,7 @@ from benchmarks._commands import folder_bytes, run_command, show
 from fixtures.simulator.pouring import simulate_pour
 from fixtures.simulator.scene import render
 from fixtures.simulator.trays import simulate_lot
-from station.core.pictures import write_picture
-from station.inspection.crops import encode
+from station.core.pictures import encode, write_picture
 from station.inspection.demo import teach_poured
 from station.inspection.lots import get_lot
 from station.inspection.records import open_records

@@ -10,6 +10,7 @@ import numpy as np
 from station.core.arrays import Array, Frame
 from station.core.objects import Objects
 from station.core.overlay import write_label
+from station.core.pictures import as_rgb
 
 # Told apart from leaves and soil, and from each other with any colour vision. Each plant is named as well.
 _COLOURS = ((0, 114, 255), (255, 140, 0), (230, 60, 200), (0, 200, 230), (240, 220, 40), (230, 40, 40))
@@ -26,8 +27,7 @@ def class_colour(label: str, classes: Sequence[str]) -> tuple[int, int, int]:
 def draw_classes(frame: Frame, plants: Objects, labels: Sequence[str], classes: Sequence[str]) -> Frame:
     """Each plant outlined in its class's colour, with its row's number and, if there is room, its label."""
     zoom = math.ceil(_LEAST_SIDE_PX / max(frame.shape[:2]))
-    canvas: Array = cv2.resize(frame, None, fx=zoom, fy=zoom)
-    canvas = cv2.cvtColor(canvas, cv2.COLOR_GRAY2RGB) if canvas.ndim == 2 else canvas
+    canvas = as_rgb(cv2.resize(frame, None, fx=zoom, fy=zoom))
     text_px, line_px = max(12, max(canvas.shape) / 90), max(2, round(max(canvas.shape) / 700))
     boxes = (plants.boxes * zoom).tolist()
     for index, (x, y, width, height) in enumerate(boxes):

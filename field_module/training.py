@@ -4,9 +4,10 @@ from pathlib import Path
 
 from field_module.models import FieldModel
 from field_module.recipes import RECIPES
-from station.core.batch import OnProgress, no_progress, refuse
+from station.core.batch import refuse
 from station.core.learning.training import train
 from station.core.pictures import OnProblem
+from station.core.progress import OnProgress, no_progress
 
 
 def train_recipe(

@@ -15,9 +15,9 @@ from sklearn.utils.class_weight import compute_sample_weight
 from field_module.methods import searches
 from field_module.methods.searches import Budget, Point, Search, minimise
 from station.core.arrays import Array, Floats, Ints
-from station.core.batch import OnProgress
 from station.core.learning.classifiers import Classifier
 from station.core.learning.estimators import Estimator
+from station.core.progress import OnProgress
 
 SELECTIONS: dict[str, Search] = {"ga": searches.genetic, "aco": searches.ant_colony, "sa": searches.annealing}
 HIDDEN_UNITS = (28, 56, 84)

@@ -6,6 +6,7 @@ import numpy as np
 from field_module.segmentation.plants import enlarged, reduced
 from station.core.arrays import Array, Frame
 from station.core.objects import Objects
+from station.core.pictures import as_rgb
 from station.core.segmentation.contrast import survey_frame
 from station.core.segmentation.foreground import foreground_runs
 from station.core.segmentation.regions import regions_of_mask, regions_of_runs
@@ -19,7 +20,7 @@ _PAPER_LEVEL = 140  # No leaf is so light in all of its channels.
 def find_leaves(frame: Frame, quick: bool = False) -> Objects:
     """What stands out from the ground, as seeds do. Crumbs beside a leaf are left out."""
     small, factor = reduced(frame, _MOST_PIXELS)
-    small = _sheet_alone(cv2.cvtColor(small, cv2.COLOR_GRAY2RGB) if small.ndim == 2 else small)  # type: ignore[arg-type]
+    small = _sheet_alone(as_rgb(small))
     runs, _ = foreground_runs(small, survey_frame(small))
     return enlarged(_large(regions_of_runs(runs, _least_px(small))), factor, frame.shape)
 

@@ -11,9 +11,9 @@ from field_module.segmentation.learnt import GROUND, KINDS, plant_pixels
 from field_module.segmentation.pixel_features import WIDE_GREEN, ground_features, kind_features
 from field_module.segmentation.plants import halved
 from station.core.arrays import Array, Frame
-from station.core.batch import OnProgress, no_progress
 from station.core.errors import DataError
 from station.core.learning.folds import fitting
+from station.core.progress import OnProgress, no_progress
 
 _GROUND_SAMPLES, _KIND_SAMPLES = 600_000, 400_000
 _LEAST_PIXELS, _MOST_ROUNDS = 8_000_000, 8  # Few pictures are seen several times, varied.

@@ -15,8 +15,6 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-import cv2
-
 from db.errors import RecordsError
 from db.files import write_whole
 from db.survey_summary import Summary
@@ -24,6 +22,7 @@ from field_module.survey.errors import SurveyError
 from station.core.arrays import Frame
 from station.core.console.output import write_rows
 from station.core.overlay import shrink
+from station.core.pictures import encode
 
 SUMMARY, PLANTS, TRACK, SPRAY, SAMPLES = "survey.json", "plants.csv", "track.csv", "spray.csv", "samples"
 GEOJSON, GRID, REPORT, VIDEO = "plants.geojson", "prescription.csv", "report.pdf", "annotated.mkv"
@@ -107,7 +106,7 @@ class Journal:
             if len(kept) == _SAMPLES_A_CLASS:
                 kept.pop(self._chance.randrange(_SAMPLES_A_CLASS)).unlink(missing_ok=True)
             kept.append(self.folder / SAMPLES / f"{number}.jpg")
-            kept[-1].write_bytes(cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes())
+            kept[-1].write_bytes(encode(picture, ".jpg"))
 
     def check(self) -> None:
         """Raise what the background has met."""

@@ -12,16 +12,11 @@ from station.core.cluster import on_cluster
 from station.core.compiled import CORES, start_worker
 from station.core.errors import PictureError
 from station.core.pictures import OnProblem, Picture, is_huge, read_picture
+from station.core.progress import OnProgress, no_progress
 
 Result = TypeVar("Result")
-OnProgress = Callable[[str, int, int], None]
-"""Takes the step's name, how much of it is done, and its total."""
 
 _MOST_WORKERS = 8  # Each holds a decoded picture.
-
-
-def no_progress(step: str, done: int, total: int) -> None:
-    """For callers that show none."""
 
 
 def refuse(problem: Exception) -> None:

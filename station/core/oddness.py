@@ -47,7 +47,7 @@ class LotShape:
     centre: Floats
     projection: Floats
     fitted: Floats
-    """The oddness of the seeds that it was fitted on."""
+    """The oddness of all the seeds that it was given."""
 
     def oddness(self, features: Floats) -> Floats:
         """Mahalanobis's distance over the root of the features' count: about 1 for a usual seed."""
@@ -97,8 +97,8 @@ def fit_lot(features: Floats, names: Sequence[str]) -> LotShape:
     # A few seeds cannot show how the features vary together.
     projection = axes / np.sqrt(variances + _RIDGE + 2 * len(columns) / len(table)) / spread[:, None]
     shape = LotShape(columns, centre, projection, np.empty(0))
-    return replace(shape, fitted=shape.oddness(rows))
+    return replace(shape, fitted=shape.oddness(features))
 
 
 def oddness(features: Floats, names: Sequence[str]) -> Floats:
-    return fit_lot(features, names).oddness(features)
+    return fit_lot(features, names).fitted

@@ -5,6 +5,7 @@ import numpy as np
 
 from station.core.arrays import Array, Bools, Frame
 from station.core.kernels import Kernels, Status
+from station.core.pictures import as_rgb
 
 _GREEN, _RED, _ORANGE, _BLUE = (0, 200, 60), (255, 0, 60), (255, 130, 0), (40, 130, 255)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -15,8 +16,7 @@ def draw_overlay(
 ) -> Frame:
     """Numbers match the rows, from 1. A flag or a fault is spelt out as well as coloured."""
     scale = min(1.0, longest_px / max(frame.shape[:2])) if longest_px else 1.0
-    canvas: Array = shrink(frame, scale)
-    canvas = cv2.cvtColor(canvas, cv2.COLOR_GRAY2RGB) if canvas.ndim == 2 else canvas.copy()
+    canvas = as_rgb(shrink(frame, scale)).copy()
     seed_px = scale * float(np.median(kernels.objects.geometry["width"])) if len(kernels) else 0.0
     line_px = max(1, round(min(seed_px / 25, max(canvas.shape) / 500)))
     text_px = float(np.clip(0.55 * seed_px, 9, max(12, max(canvas.shape) / 70)))

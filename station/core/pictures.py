@@ -205,13 +205,22 @@ def to_uint8(frame: Array) -> Frame:
     return np.ascontiguousarray(frame)
 
 
+def as_rgb(picture: Array) -> Frame:
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.ndim == 2 else picture, np.uint8)
+
+
+def encode(picture: Array, suffix: str = ".png", *options: int) -> bytes:
+    """By OpenCV, in half of Pillow's time."""
+    ordered = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(suffix, ordered, options)[1].tobytes()
+
+
 def write_picture(path: Path, frame: Frame, simulated: bool = False) -> None:
     """Save as PNG. The mark of a simulated picture travels in the file."""
-    # OpenCV encodes in half of Pillow's time.
-    content = cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR) if frame.ndim == 3 else frame)[1]
+    content = encode(frame)
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     with Path(path).open("wb") as file:
-        file.write(content[:_PNG_HEADER_BYTES].data)
+        file.write(content[:_PNG_HEADER_BYTES])
         if simulated:
             PngImagePlugin.putchunk(file, b"tEXt", f"{_SIMULATED_KEY}\0yes".encode())
-        file.write(content[_PNG_HEADER_BYTES:].data)
+        file.write(content[_PNG_HEADER_BYTES:])

@@ -23,7 +23,8 @@ from db.location import DATABASE_FILE, FILES_FOLDER, SQLITE_FILE
 from db.tables import AuditEntry
 from fixtures.toml_files import Table, load_toml, save_toml
 from station.core.pictures import is_system_file
-from station.inspection.records import Progress, Records, note, open_records, quietly
+from station.core.progress import OnProgress, no_progress
+from station.inspection.records import Records, note, open_records
 from station.inspection.verifying import Soundness, stored_files, verify_records
 
 MANIFEST = "backup.toml"
@@ -51,7 +52,7 @@ def _other_files(folder: Path, left_out: Sequence[Path]) -> Iterator[Path]:
         yield from _other_files(path, left_out) if path.is_dir() else [path]
 
 
-def _copy_settings(paths: Sequence[Path], source: Path, target: Path, on_progress: Progress) -> None:
+def _copy_settings(paths: Sequence[Path], source: Path, target: Path, on_progress: OnProgress) -> None:
     for done, path in enumerate(paths):
         on_progress("Copying settings and models", done, len(paths))
         copy, status = target / path.relative_to(source), path.stat()
@@ -64,7 +65,7 @@ def _copy_settings(paths: Sequence[Path], source: Path, target: Path, on_progres
 
 
 def _copy_stored(
-    names: Sequence[str], source: FileStore, target: FileStore, on_progress: Progress
+    names: Sequence[str], source: FileStore, target: FileStore, on_progress: OnProgress
 ) -> list[str]:
     """Copy what is not there yet, checking each file against its hash. `names` must be among them."""
     faults = []
@@ -105,7 +106,7 @@ def _claim(records: Records, folder: Path) -> Manifest:
     return Manifest(origin=origin)
 
 
-def back_up(records: Records, folder: Path, on_progress: Progress = quietly) -> list[str]:
+def back_up(records: Records, folder: Path, on_progress: OnProgress = no_progress) -> list[str]:
     """Returns a line for each stored file that was missing or damaged, and so could not be copied."""
     _claim(records, folder)
     home = records.home
@@ -133,7 +134,7 @@ def _open_copy(folder: Path, scratch: Path) -> Database:
 
 
 def restore(
-    folder: Path, home: Path, person: str | None = None, on_progress: Progress = quietly
+    folder: Path, home: Path, person: str | None = None, on_progress: OnProgress = no_progress
 ) -> Soundness:
     """Fill a home whose database is empty from a backup, and verify the result."""
     if not (folder / MANIFEST).is_file() or not (folder / SQLITE_FILE).is_file():

@@ -12,7 +12,8 @@ import numpy as np
 
 from db.errors import RecordsError
 from db.files import FileStore
-from station.core.arrays import Array, Bools, Floats, Frame
+from station.core.arrays import Bools, Floats, Frame
+from station.core.pictures import as_rgb, encode
 
 if TYPE_CHECKING:
     from station.core.kernels import Kernels
@@ -23,15 +24,6 @@ _FEW_OBJECTS = 40
 _LONGEST_PX_FOR_FEW, _LONGEST_PX_FOR_MANY = 1024, 4096
 
 T = TypeVar("T")
-
-
-def as_rgb(picture: Array) -> Frame:
-    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.ndim == 2 else picture, np.uint8)
-
-
-def encode(picture: Array, suffix: str = ".png", *options: int) -> bytes:
-    ordered = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(suffix, ordered, options)[1].tobytes()
 
 
 def decode(content: bytes) -> Frame:

@@ -18,13 +18,14 @@ from fixtures.simulator.trays import lay_trays
 from fixtures.toml_files import save_toml
 from station.camera.simulated import SimulatedCamera, cut_seeds
 from station.core.arrays import Array, Bools
-from station.core.batch import OnProgress, no_progress, refuse
+from station.core.batch import refuse
 from station.core.errors import DataError
 from station.core.home import station_home
 from station.core.learning.samples import Samples
 from station.core.learning.training import train
 from station.core.measuring import measure
 from station.core.model import Model
+from station.core.progress import OnProgress, no_progress
 from station.core.scores import CULTIVATED, WEEDY
 from station.inspection import decisions
 from station.inspection.backups import DEMO_FOLDER

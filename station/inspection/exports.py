@@ -11,8 +11,9 @@ from db.files import replacing
 from db.tables import FeatureSet, Kernel, Lot, Tray
 from station.core.console.output import write_rows
 from station.core.errors import StationError
+from station.core.progress import OnProgress, no_progress
 from station.inspection.quality import Selection
-from station.inspection.records import Progress, Records, quietly
+from station.inspection.records import Records
 
 _MOST_SHEET_ROWS = 1_048_576
 _KERNEL_COLUMNS = (
@@ -34,7 +35,7 @@ Rows = Iterable[Sequence[object]]
 
 
 def _kernel_rows(
-    records: Records, lots: Sequence[Lot], features: bool, on_progress: Progress
+    records: Records, lots: Sequence[Lot], features: bool, on_progress: OnProgress
 ) -> Iterator[Sequence[object]]:
     """A row for each object of each tray that counts. With `features`, one a tray lacks is left empty."""
     import numpy as np
@@ -80,7 +81,7 @@ def export_rows(
     selection: Selection,
     kernels: bool = False,
     features: bool = False,
-    on_progress: Progress = quietly,
+    on_progress: OnProgress = no_progress,
 ) -> Rows:
     """The header, then a row for each lot or for each of their kernels."""
     chosen = selection.choose(records)

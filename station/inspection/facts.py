@@ -11,6 +11,7 @@ from db import queries
 from db.audit import as_json
 from db.tables import COUNTS, Kernel, Lot, Report, Tray
 from reports.lot import VERDICT_WORDS, grams
+from station.core.pictures import encode
 from station.inspection import crops, rules, trace
 from station.inspection.details import shown
 from station.inspection.records import Records
@@ -162,7 +163,7 @@ def _pictures(records: Records, seeds: Seeds) -> dict[int, bytes]:
     scale = min([1.0, *(_SEED_PICTURE_PX / each.shape[1] for each in flat.values())])
     scale = max(scale, 0.25)
     return {
-        key: crops.encode(cv2.resize(each, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), ".jpg")
+        key: encode(cv2.resize(each, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), ".jpg")
         for key, each in flat.items()
     }
 

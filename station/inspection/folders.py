@@ -11,9 +11,10 @@ from sqlalchemy import select
 
 from db.queries import counted_trays
 from db.tables import Tray
-from station.core.batch import OnProgress, map_pictures, no_progress, refuse
+from station.core.batch import map_pictures, refuse
 from station.core.errors import PictureError
 from station.core.pictures import OnProblem, Picture
+from station.core.progress import OnProgress, no_progress
 from station.inspection.examining import Examiner, Packed
 from station.inspection.odd_seeds import rank_lot
 from station.inspection.trays import MixedSeeds, RepeatedTray, Screener

@@ -13,7 +13,7 @@ from db.audit import sha256_of
 from db.tables import FeatureSet, Kernel, Lot, Tray
 from station.core.arrays import Bools, Floats
 from station.core.kernels import Kernels
-from station.core.oddness import LEAST_SEEDS, REVIEW_SHARE, LotShape, fit_lot
+from station.core.oddness import LEAST_SEEDS, LotShape, fit_lot
 from station.inspection.lots import find_lot, unfrozen_lot
 from station.inspection.records import Records
 
@@ -51,7 +51,7 @@ def _fit(features: Floats, names: Any) -> tuple[LotShape, float] | None:
         return None
     with _one_thread():
         shape = fit_lot(features, tuple(names))
-        return shape, float(np.quantile(shape.oddness(features), 1 - REVIEW_SHARE))
+        return shape, shape.limit()
 
 
 def _rank(fitted: tuple[LotShape, float] | None, features: Floats) -> tuple[Floats, Bools]:

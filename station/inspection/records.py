@@ -3,7 +3,6 @@
 import getpass
 import os
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -19,11 +18,6 @@ from station.core.spelling import parse_number
 from station.inspection.lab import LAB_FILE, LabSettings, load_lab
 
 # As in `station.core.batch`, which the office's commands would otherwise wait for Numba to import.
-Progress = Callable[[str, int, int], None]
-
-
-def quietly(step: str, done: int, total: int) -> None:
-    """For callers that show no progress."""
 
 
 class LotError(StationError):

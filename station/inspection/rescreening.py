@@ -17,11 +17,12 @@ from station.core.errors import ModelError
 from station.core.features import feature_set
 from station.core.model import Model
 from station.core.objects import Objects
+from station.core.progress import OnProgress, no_progress
 from station.core.rims import has_blended_edges
 from station.inspection import crops
 from station.inspection.examining import judge_seeds
 from station.inspection.odd_seeds import unpack_features
-from station.inspection.records import Progress, Records, quietly
+from station.inspection.records import Records
 
 HEADER = ("lot", "tray", "object", "place", "was_flagged", "decision", "label", "probability", "flagged")
 _TRAYS_AT_ONCE = 32
@@ -94,7 +95,7 @@ def _features(
 
 
 def rescreen(
-    records: Records, lot: Lot, model: Model, comparison: Comparison, on_progress: Progress = quietly
+    records: Records, lot: Lot, model: Model, comparison: Comparison, on_progress: OnProgress = no_progress
 ) -> Iterator[Sequence[object]]:
     """A row of `HEADER` for each whole seed, adding to `comparison` as it goes."""
     model.require_pictures()

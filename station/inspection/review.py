@@ -12,6 +12,7 @@ from db import queries
 from db.files import write_whole
 from db.tables import Kernel, Lot, Tray
 from station.core.arrays import Floats, Frame
+from station.core.pictures import as_rgb, encode
 from station.inspection import crops, grid
 from station.inspection.decisions import Suspect
 from station.inspection.lots import find_lot
@@ -103,7 +104,7 @@ def crop(records: Records, suspect: Suspect) -> Frame:
 @lru_cache(maxsize=1)
 def _decoded(path: Path) -> Frame:
     """Suspects come picture by picture, and a stored file never changes."""
-    picture = crops.as_rgb(crops.decode(path.read_bytes()))
+    picture = as_rgb(crops.decode(path.read_bytes()))
     picture.flags.writeable = False
     return picture
 
@@ -119,7 +120,7 @@ def whole_picture(records: Records, suspect: Suspect, longest_px: int = 1536) ->
     """The whole picture with the seed ringed, under the lettered grid unless the seed has a well."""
     picture, (left, top, width, height) = _overview(records, suspect)
     scale = min(1.0, longest_px / max(picture.shape))
-    picture = crops.as_rgb(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+    picture = as_rgb(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
     grid.draw_ring(
         picture, (left * scale, top * scale, width * scale, height * scale), max(2, max(picture.shape) // 180)
     )
@@ -140,4 +141,4 @@ def write_pictures(records: Records, suspect: Suspect, folder: Path) -> None:
     """The seed, its neighbours and the whole picture, as files named by tray and object."""
     for name, draw in (("seed.png", crop), ("near.jpg", neighbours), ("whole.jpg", whole_picture)):
         path = folder / f"{suspect.tray}-{suspect.number}-{name}"
-        write_whole(path, crops.encode(draw(records, suspect), path.suffix))
+        write_whole(path, encode(draw(records, suspect), path.suffix))

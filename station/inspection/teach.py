@@ -17,12 +17,13 @@ from fixtures.simulator.trays import simulate_tray
 from fixtures.toml_files import Table, load_toml, save_toml
 from station.camera.simulated import SimulatedCamera
 from station.core.arrays import Floats, Frame
-from station.core.batch import OnProgress, no_progress, refuse
+from station.core.batch import refuse
 from station.core.errors import DataError, PictureError
 from station.core.kernels import Kernels
 from station.core.measuring import measure
 from station.core.model import Model
 from station.core.pictures import OnProblem, write_picture
+from station.core.progress import OnProgress, no_progress
 from station.core.scores import CULTIVATED, WEEDY
 from station.inspection import crops
 from station.inspection.records import Records, note

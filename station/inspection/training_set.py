@@ -10,9 +10,10 @@ import numpy as np
 from db import queries
 from db.tables import Kernel, Lot, Tray
 from station.core.pictures import write_picture
+from station.core.progress import OnProgress, no_progress
 from station.core.scores import CULTIVATED, WEEDY
 from station.inspection import crops
-from station.inspection.records import LotError, Progress, Records, note, quietly
+from station.inspection.records import LotError, Records, note
 
 TYPICAL_PER_LOT = 300
 
@@ -36,7 +37,7 @@ def write_training_set(
     lots: Sequence[Lot],
     folder: Path,
     typical: int = TYPICAL_PER_LOT,
-    on_progress: Progress = quietly,
+    on_progress: OnProgress = no_progress,
 ) -> str:
     """Write `folder/CLASS/TRAY/N.png`, each with its outline, and say what it holds.
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from db.tables import Validation
-from station.core.batch import OnProgress, no_progress, refuse
+from station.core.batch import refuse
 from station.core.errors import DataError
 from station.core.learning.dataset import load_samples
 from station.core.learning.folders import class_folders
 from station.core.learning.samples import Samples, require_names
 from station.core.model import Model
 from station.core.pictures import OnProblem
+from station.core.progress import OnProgress, no_progress
 from station.core.scores import WEEDY
 from station.core.segmentation.holder import HolderShape
 from station.inspection.records import Records

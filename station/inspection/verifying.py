@@ -12,8 +12,9 @@ from db.errors import RecordsError
 from db.surveys import Survey
 from db.tables import AuditEntry, Lot, Report, StoredModel, Tray
 from station.core.errors import StationError
+from station.core.progress import OnProgress, no_progress
 from station.inspection.lots import find_lot
-from station.inspection.records import Progress, Records, quietly
+from station.inspection.records import Records
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Soundness:
         )
 
 
-def verify_records(records: Records, on_progress: Progress = quietly) -> Soundness:
+def verify_records(records: Records, on_progress: OnProgress = no_progress) -> Soundness:
     """Check the audit chain, each report against the chain, and each file against its hash."""
     with records.db.read() as session:
         broken = audit.first_broken_entry(session)

@@ -7,9 +7,10 @@ from typing import Any
 from textual.app import App
 
 from station.core.errors import StationError
+from station.core.progress import OnProgress
 from station.inspection import decisions
 from station.inspection.issuing import amend_report, issue_report, write_report
-from station.inspection.records import Progress, Records
+from station.inspection.records import Records
 from station.inspection.verdict import Standing
 from station.inspection.voiding import parse_tray_numbers, void_trays
 from station.tui.form import Field, FormScreen
@@ -25,7 +26,7 @@ def typed_path(text: str, what: str) -> Path:
     return Path(text.strip("'\" ")).expanduser()
 
 
-def progress_in_dialog(app: App[Any]) -> Progress:
+def progress_in_dialog(app: App[Any]) -> OnProgress:
     """For a form's thread: shows each step in the dialog that is open."""
 
     def show(text: str) -> None:

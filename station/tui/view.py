@@ -10,8 +10,8 @@ import numpy as np
 from station.core.arrays import Bools, Frame
 from station.core.kernels import Kernels
 from station.core.overlay import draw_overlay
+from station.core.pictures import as_rgb
 from station.inspection import grid
-from station.inspection.crops import as_rgb
 from station.inspection.rig_optics import thumbnail
 
 _SEED_RGB, _SUSPECT_RGB, _GRID_RGB = (0, 190, 70), (255, 0, 70), (0, 110, 220)

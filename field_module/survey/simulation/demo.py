@@ -12,7 +12,8 @@ from field_module.survey.settings import UNIT_FILE, Unit
 from field_module.survey.simulation.drawing import Cutout, draw_plant, draw_soil, write_examples
 from field_module.survey.simulation.passes import Drive, Pass, sow
 from station.camera.tables import save_toml
-from station.core.batch import OnProgress, no_progress, refuse
+from station.core.batch import refuse
+from station.core.progress import OnProgress, no_progress
 
 SIZE_PX = (960, 720)
 UNIT = Unit.model_validate(

@@ -16,7 +16,7 @@ from field_module.survey.settings import Unit
 from field_module.survey.simulation.drawing import PX_PER_M, Cutout, paste
 from field_module.survey.video import mark_simulated, open_writer
 from station.core.arrays import Frame
-from station.core.batch import OnProgress, no_progress
+from station.core.progress import OnProgress, no_progress
 
 START = datetime(2026, 5, 14, 9, 30, tzinfo=timezone.utc)
 _EARTH = Geod(ellps="WGS84")

@@ -14,10 +14,10 @@ from station.core.console.scores import USUAL_TSW_G, looks_in_500_g, print_compa
 from station.core.errors import DataError
 
 if TYPE_CHECKING:
-    from station.core.batch import OnProgress
     from station.core.learning.comparison import Load, Study
     from station.core.learning.samples import Samples
     from station.core.model import Model
+    from station.core.progress import OnProgress
     from station.core.recipes import Recipe
     from station.core.scores import Scores
 

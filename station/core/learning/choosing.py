@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from station.core.arrays import Ints
-from station.core.batch import OnProgress, no_progress
 from station.core.errors import DataError
 from station.core.learning.calibration import calibrate
 from station.core.learning.classifiers import Classifier
@@ -21,6 +20,7 @@ from station.core.learning.folds import (
 )
 from station.core.learning.samples import Samples
 from station.core.learning.scores import ballots
+from station.core.progress import OnProgress, no_progress
 from station.core.runners import Arrays, calibrated, scaled
 
 ROUNDS = 30

@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from sklearn.metrics import auc, roc_curve
 
 from station.core.arrays import Bools, Floats
-from station.core.batch import OnProgress, no_progress
 from station.core.errors import DataError
 from station.core.learning.choosing import choose, require_enough_to_choose
 from station.core.learning.classifiers import Classifier
@@ -18,6 +17,7 @@ from station.core.learning.folds import FitError, deal, fit, fitting, set_aside
 from station.core.learning.samples import Samples
 from station.core.learning.scores import ballots, score_probabilities
 from station.core.learning.training import require_learnable
+from station.core.progress import OnProgress, no_progress
 from station.core.runners import calibrated
 from station.core.scores import WEEDY, Scores
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from station.core.batch import OnProgress, no_progress, refuse
+from station.core.batch import refuse
 from station.core.kernels import Kernels
 from station.core.learning.folders import measure_folder, outline_file
 from station.core.learning.restaging import measure_disturbances
 from station.core.learning.samples import Samples
 from station.core.measuring import measure_picture
 from station.core.pictures import OnProblem, Picture, read_picture
+from station.core.progress import OnProgress, no_progress
 from station.core.segmentation.holder import HolderShape
 
 

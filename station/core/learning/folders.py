@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from station.core.arrays import Floats
-from station.core.batch import OnProgress, map_pictures, no_progress, refuse
+from station.core.batch import map_pictures, refuse
 from station.core.errors import DataError, PictureError
 from station.core.features.columns import Column
 from station.core.kernels import Kernels
 from station.core.learning.cache import FeatureCache, Measured
 from station.core.learning.samples import Samples, name_classes
 from station.core.pictures import OnProblem, Picture, find_pictures, is_system_file, read_picture
+from station.core.progress import OnProgress, no_progress
 
 _OUTLINE = ".outline"
 

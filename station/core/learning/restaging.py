@@ -13,10 +13,11 @@ import numpy as np
 from PIL import Image
 
 from station.core.arrays import Array, Floats, Frame
-from station.core.batch import OnProgress, map_pictures
+from station.core.batch import map_pictures
 from station.core.kernels import Kernels
 from station.core.measuring import measure
 from station.core.pictures import Picture
+from station.core.progress import OnProgress
 
 _SEEDS = 400
 _MOST_PIXELS = 20_000_000  # Of seeds, which bounds the time that large ones take.

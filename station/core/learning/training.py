@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from station.core.arrays import Floats
-from station.core.batch import OnProgress, no_progress
 from station.core.errors import DataError, ModelError
 from station.core.learning.calibration import calibrate, cross_calibrated, threshold_for
 from station.core.learning.choosing import Choice, choose, require_enough_to_choose
@@ -18,6 +17,7 @@ from station.core.learning.scores import score_probabilities, with_screening
 from station.core.manifest import Manifest
 from station.core.model import Model
 from station.core.model_file import pack_arrays
+from station.core.progress import OnProgress, no_progress
 from station.core.recipes import BEST, Recipe
 from station.core.runners import calibrated
 from station.core.scores import WEEDY

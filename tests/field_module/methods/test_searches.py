@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from field_module.methods import searches
 from field_module.methods.networks import SELECTIONS, search_network
 from field_module.methods.searches import Budget, minimise
-from station.core.batch import no_progress
 from station.core.learning.folds import fitting
+from station.core.progress import no_progress
 
 SEARCHES = (*SELECTIONS.values(), searches.cultural, searches.particle_swarm)
 SIZES, TARGET = [10] * 6, np.array([1, 8, 3, 0, 9, 5])
