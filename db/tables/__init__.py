@@ -2,7 +2,7 @@
 
 from db.tables.evidence import Check, ConfirmedScheme, MatPrint, StoredModel, Validation
 from db.tables.frozen import AuditEntry, Report
-from db.tables.lots import COUNTS, USUAL_TSW_G, Control, Counts, Lot
+from db.tables.lots import COUNTS, USUAL_TSW_G, Control, Counts, Lot, sample_number_of
 from db.tables.review import Dish, ReviewStep
 from db.tables.trays import Kernel, StoredFeatureSet, Tray, UnusedFile
 
@@ -25,4 +25,5 @@ __all__ = [
     "Tray",
     "UnusedFile",
     "Validation",
+    "sample_number_of",
 ]

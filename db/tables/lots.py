@@ -21,6 +21,11 @@ from db.values import (
 USUAL_TSW_G = 25.0
 
 
+def sample_number_of(lot_id: int, typed: str) -> str:
+    """Give a sample's number, which is the station's unless the lab typed its own."""
+    return typed or f"S{lot_id:06}"
+
+
 class Counts:
     """Counts are kept running, so that listing lots never reads a kernel.
 
@@ -107,8 +112,8 @@ class Lot(Counts, Base):
 
     @property
     def numbered_as(self) -> str:
-        """Give the sample's number, which is the station's unless the lab typed its own."""
-        return self.sample_number or f"S{self.id:06}"
+        """Give the sample's number."""
+        return sample_number_of(self.id, self.sample_number)
 
     def seeds_in(self, mass_g: float) -> float:
         """Give the number of the lot's seeds that weigh so much."""

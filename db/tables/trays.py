@@ -103,6 +103,9 @@ class UnusedFile(Base):
     sha256: Mapped[str]
     # It is not refused, but waits its turn or was cut off. Such a row is deleted once the file is stored.
     pending: Mapped[bool] = mapped_column(default=False)
+    # Why it was last refused, and a small copy of it if it was sent in and so is nowhere else.
+    fault: Mapped[str] = mapped_column(default="")
+    picture_file: Mapped[str | None]
     # The number of a plate.
     replaced_by: Mapped[int | None]
     waived_for: Mapped[str | None]

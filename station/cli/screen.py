@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import urlencode
 
 import typer
 
@@ -75,9 +74,11 @@ def _run(station: "Workstation", lot: str | None = None) -> None:
         return server
 
     def open_bench() -> str:
+        from station.web.addresses import lot_address
+
         with starting:
             gate = bench().gate
-        launch(f"{gate.single_address()}#{urlencode({'lot': screen.lot or ''})}")
+        launch(gate.single_address(lot_address(screen.lot, "/gallery") if screen.lot else "/"))
         return gate.address
 
     screen: StationApp = StationApp(station, lot, open_bench)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from station.common.errors import StationError
 
+NO_MAT = "No mat is in the picture, so it has no scale. Photograph the whole sheet, with its four corners."
+
 
 class PictureError(StationError):
     """A picture cannot be read or measured."""

@@ -59,7 +59,7 @@ def measure(
     if chosen.needs_colour and frame.ndim == 2:
         raise PictureError(
             "This is a mono picture, but these features need colour. Use a colour picture, or "
-            "`measure --mono` and a model trained with `--features mono`."
+            "the features named mono, with a model that was trained on those."
         )
     if holder is None:
         seeds, tray = find_seeds(outlines), None

@@ -1,8 +1,6 @@
 """Who may use the server, and as whom."""
 
-import hashlib
 import secrets
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,14 +11,12 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from itsdangerous import URLSafeSerializer
 
-from db.people import Account
 from station.common.files import replacing
 from station.inspection.people import tokens
-from station.inspection.people.signing_in import as_account, has_accounts
-from station.inspection.records.permissions import NotSignedIn
+from station.inspection.people.signing_in import has_accounts, identify
 from station.inspection.records.store import KEYS_FOLDER, Records
+from station.web import sign_ins
 
-_SHIFT_S = 12 * 3600
 _LEAST_SECRET_LETTERS = 32
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
@@ -57,19 +53,16 @@ class Gate:
     key: str = field(repr=False)
     secret: str = field(repr=False)
     _single_keys: set[str] = field(default_factory=set, repr=False)
-    # When each sign-in was last used, by its account and its end. In the cookie, an answer that comes late
-    # could bring back a sign-in that has ended.
-    active_at: dict[tuple[int, float], float] = field(default_factory=dict, repr=False)
 
     @property
     def address(self) -> str:
         """Give the page's address, with its key."""
         return f"{self.origins[0]}/?key={self.key}"
 
-    def single_address(self) -> str:
+    def single_address(self, path: str = "/") -> str:
         """Give an address that works once, for a browser's command line, which other users can read."""
         self._single_keys.add(key := secrets.token_urlsafe())
-        return f"{self.origins[0]}/?key={key}"
+        return f"{self.origins[0]}{path}?key={key}"
 
     def opens(self, key: str) -> bool:
         """Tell whether this is the key."""
@@ -93,7 +86,9 @@ class Gate:
         if own not in self.origins:
             return f"This server answers only at {self.origins[0]}. Use that address."
         foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        if request.headers.get("origin", own) != own or (foreign and request.url.path != "/"):
+        # Another site may link to a page, since a GET changes nothing and only the person sees its answer.
+        followed = request.method == "GET" and request.headers.get("sec-fetch-dest") == "document"
+        if request.headers.get("origin", own) != own or (foreign and not followed):
             return "Other sites cannot use this server. Open its own page."
         return ""
 
@@ -101,6 +96,8 @@ class Gate:
         """Turn away other hosts and sites, and forbid the page to load anything from elsewhere."""
         fault = self._fault(request)
         response = JSONResponse({"detail": fault}, 403) if fault else await answer(request)
+        if response.status_code == 200 and request.url.path.startswith("/static/"):
+            response.headers["Cache-Control"] = "max-age=31536000, immutable"
         for name, value in _HEADERS.items():
             response.headers.setdefault(name, value)
         return response
@@ -120,35 +117,36 @@ def require_key(request: Request) -> None:
         raise HTTPException(401, _NO_KEY, {"WWW-Authenticate": "Bearer"})
 
 
-def _proof(account: Account) -> str:
-    return hashlib.sha256(account.password_hash.encode()).hexdigest()
+def _pass_of(request: Request) -> sign_ins.Pass:
+    return sign_ins.Pass(*request.session.get("pass") or ())
 
 
-def remember(request: Request, person: Records) -> None:
-    """Keep in the browser's cookie who is at the page. It ends with a shift, a pause or a new password."""
+def sign_out(request: Request) -> None:
+    """End this browser's sign-in, if it has one."""
+    sign_ins.end(gate_of(request).records, _pass_of(request))
+
+
+def sign_in(request: Request, name: str, password: str) -> None:
+    """Make someone the person at this browser, in the place of whoever was."""
+    person = identify(gate_of(request).records, name, password)
+    sign_out(request)
     account = person.require()
-    request.session["person"] = person.person
-    request.session["sign_in"] = account and [account.id, _proof(account), time.time() + _SHIFT_S]
+    request.session.update({"person": person.person, "pass": account and sign_ins.begin(person, account)})
 
 
 def person_at_page(request: Request) -> Records:
     """Give the records as the person at the page works on them."""
     require_key(request)
-    gate, now = gate_of(request), time.time()
-    records = gate.records
+    records = gate_of(request).records
     if not has_accounts(records):
         return records.acting_as(request.session.get("person") or records.person)
-    account_id, proof, until = request.session.get("sign_in") or (0, "", 0)
-    with records.db.read() as session:
-        account = session.get(Account, account_id)
-    if not (account and account.active and proof == _proof(account) and now < until):
-        raise NotSignedIn("This lab has accounts. Sign in on the page, or send a token.")
-    if now - gate.active_at.get((account_id, until), until - _SHIFT_S) > 60 * records.lab.idle_minutes:
-        raise NotSignedIn("You were signed out, as the page was not used for a while. Sign in again.")
     # The page also reads by itself, to follow what others do.
-    if request.method == "POST":
-        gate.active_at[account_id, until] = now
-    return as_account(records, account)
+    return sign_ins.redeem(records, _pass_of(request), active=request.method != "GET")
+
+
+def is_at_station(request: Request) -> bool:
+    """Tell whether the browser runs on the station's own computer. Only then may it name a path there."""
+    return bool(request.client and request.client.host == request.scope["server"][0])
 
 
 _BEARER = HTTPBearer(auto_error=False, description="A token from `seedstation tokens --add NAME`.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Query, Response
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from db.codes import Verdict
 from db.values import FactorResult
@@ -29,10 +29,16 @@ router = APIRouter(
 )
 
 
+def _no_truth_value(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("give the mass as a number of grams")
+    return value
+
+
 def _type_of(detail: str) -> Any:
-    return (
-        float if detail in GRAM_RANGES else date if detail in DATES else bool if detail == "dehulled" else str
-    )
+    if detail in GRAM_RANGES:
+        return Annotated[float, BeforeValidator(_no_truth_value)]
+    return date if detail in DATES else bool if detail == "dehulled" else str
 
 
 _DETAIL_FIELDS: dict[str, Any] = {

@@ -1,129 +1,120 @@
 """The server's routes, guards and refusals, put together."""
 
-from contextlib import suppress
+import mimetypes
+from collections.abc import Callable
 from importlib.resources import files
-from pathlib import Path
+from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.sessions import SessionMiddleware
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from station.common.errors import AskAgain, StationError, StorageError
 from station.inspection.actions import Action
-from station.inspection.forms.form import Form
-from station.inspection.forms.people import sign_in_form
-from station.inspection.lots.history import latest_change
-from station.inspection.people.signing_in import has_accounts, identify
 from station.inspection.records.permissions import NotAllowed, NotSignedIn
-from station.inspection.records.store import Records
 from station.inspection.screening.inbox import Inbox
-from station.web import api, forms, lots, pictures, review
-from station.web.access import Caller, Gate, gate_of, person_at_page, remember, require_key
+from station.web import api, events, lab, lab_tasks, lot_tasks, lots, pictures, review, signing_in, tasks
+from station.web.access import Caller, Gate, require_key
+from station.web.forms import is_from_script
+from station.web.jobs import Jobs
+from station.web.pages import STATIC, bare_page, static_address
 
-STATIC = Path(__file__).with_name("static")
-MOST_PICTURE_BYTES = 100_000_000
-_MOST_FORM_BYTES = 100_000
+PAGE_ROUTERS = (
+    *(each.router for each in (review, lots, pictures, events, lab, signing_in, tasks)),
+    tasks.routes_for(lot_tasks.TASKS | lab_tasks.TASKS),
+)
+_MOST_FORM_BYTES, _MOST_UPLOAD_BYTES = 100_000, 2_000_000_000
 _STATUSES = {NotSignedIn: 401, NotAllowed: 403, AskAgain: 409, StorageError: 503}
-
-page = APIRouter(dependencies=[Depends(require_key)])
-
-
-@page.get("/")
-def front_page() -> FileResponse:
-    """Give the page itself."""
-    return FileResponse(STATIC / "index.html")
-
-
-def _me(records: Records, person: str) -> review.Json:
-    lab = {"accounts": has_accounts(records), "most_bytes": MOST_PICTURE_BYTES}
-    return {"person": person, "change": person and latest_change(records), **lab}
+# Windows takes these from its registry, where other programs change them.
+_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".ttf": "font/ttf",
+    ".jpg": "image/jpeg",
+    ".pdf": "application/pdf",
+}
 
 
-@page.get("/bench/me")
-@page.post("/bench/me")
-def me(request: Request) -> review.Json:
-    """Tell who is at the page, and how far the audit trail has grown.
-
-    The page asks a few times a second: by POST if it was used meanwhile, which puts off the sign-out.
-    """
-    person = ""
-    with suppress(NotSignedIn):
-        person = person_at_page(request).person
-    return _me(gate_of(request).records, person)
+def _most_bytes(request: Request) -> int:
+    if request.method == "PUT":
+        return pictures.MOST_PICTURE_BYTES
+    has_files = request.headers.get("content-type", "").startswith("multipart/")
+    # Anyone with the key can send the forms that sign in.
+    is_open = request.url.path in ("/sign-in", "/recover") or request.url.path.startswith("/api/")
+    return _MOST_UPLOAD_BYTES if has_files and not is_open else _MOST_FORM_BYTES
 
 
-def _sign_in_form(request: Request) -> Form[object]:
-    records = gate_of(request).records
-    return sign_in_form(
-        records.acting_as(request.session.get("person") or records.person),
-        lambda name, password: remember(request, identify(records, name, password)),
-    )
-
-
-@page.get("/bench/sign-in")
-def ask_who(request: Request) -> review.Json:
-    """Describe the one form that needs no sign-in."""
-    return forms.describe_form(_sign_in_form(request))
-
-
-@page.post("/bench/sign-in")
-def sign_in(request: Request, entered: forms.Entered) -> review.Json:
-    """Say who is at the page. With accounts, that needs the password."""
-    _sign_in_form(request).submit(entered)
-    return me(request)
-
-
-@page.post("/bench/sign-out")
-def sign_out(request: Request) -> review.Json:
-    """End the sign-in of this browser."""
-    request.session.pop("sign_in", None)
-    return me(request)
+def _too_large(request: Request) -> str:
+    return f"This is over {_most_bytes(request) / 1e6:,g} MB, which is the most. Send less at a time."
 
 
 def _with_size_limits(app: ASGIApp) -> ASGIApp:
-    large = RequestBodyLimitMiddleware(app, MOST_PICTURE_BYTES)
-    forms = RequestBodyLimitMiddleware(app, _MOST_FORM_BYTES)
-
     async def limited(scope: Scope, receive: Receive, send: Send) -> None:
-        await (large if scope.get("path", "").startswith("/bench/pictures/") else forms)(scope, receive, send)
+        if scope["type"] != "http":
+            return await app(scope, receive, send)
+        request = Request(scope)
+        most, stated = _most_bytes(request), request.headers.get("content-length", "")
+        # Starlette's own answer to a stated length has no `detail`.
+        if stated.isdecimal() and int(stated) > most:
+            return await JSONResponse({"detail": _too_large(request)}, 413)(scope, receive, send)
+        return await RequestBodyLimitMiddleware(app, most)(scope, receive, send)
 
     return limited
 
 
-async def _refusal(request: Request, error: Exception) -> JSONResponse:
+def _fault_of(request: Request, error: Exception) -> tuple[int, str]:
     if isinstance(error, RequestValidationError):
         # The values are left out, as one may be a password.
-        faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors())
-        return JSONResponse({"detail": " ".join(faults)}, 422)
-    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
-    field = {"field": getattr(error, "field", "")} if request.url.path.startswith("/bench/") else {}
-    return JSONResponse(
-        {"detail": str(error), **field}, 404 if getattr(error, "action", None) is Action.LIST_LOTS else status
-    )
+        return 422, " ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors())
+    if isinstance(error, HTTPException):
+        return error.status_code, _too_large(request) if error.status_code == 413 else error.detail
+    if isinstance(error, ClientDisconnect):
+        return 400, "This was cut off on its way. Send it again."
+    if getattr(error, "action", None) is Action.LIST_LOTS:
+        return 404, str(error)
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400), str(error)
 
 
-def make_app(gate: Gate, inbox: Inbox) -> FastAPI:
-    """Make the web application."""
+async def _refusal(request: Request, error: Exception) -> Response:
+    status, detail = _fault_of(request, error)
+    if is_from_script(request):
+        return JSONResponse({"detail": detail}, status, getattr(error, "headers", None))
+    if not isinstance(error, NotSignedIn):
+        return bare_page(request, "refusal.html", status, detail=detail)
+    # In the address, the page to go on to would leave a lot's name on show.
+    if request.method == "GET":
+        asked = request.url.remove_query_params(["key", "said"]).query
+        request.session["next"] = f"{request.scope['raw_path'].decode()}?{asked}".rstrip("?")
+    return RedirectResponse("/sign-in", 303)
+
+
+def make_app(gate: Gate, inbox: Inbox, is_closing: Callable[[], bool]) -> FastAPI:
+    """Make the web application. Its streams of events end once it `is_closing`."""
     # FastAPI's own pages of documentation load their scripts from other sites.
     app = FastAPI(title="Seedstation", version="1", openapi_url=None, redirect_slashes=False)
-    app.state.gate, app.state.inbox = gate, inbox
+    app.state.gate, app.state.inbox, app.state.jobs, app.state.is_closing = gate, inbox, Jobs(), is_closing
 
     @app.get("/api/openapi.json", include_in_schema=False)
-    def describe(_: Caller) -> review.Json:
+    def describe(_: Caller) -> dict[str, Any]:
         return app.openapi()
 
     app.include_router(api.router)
-    app.include_router(page, include_in_schema=False)
-    for router in (review.router, lots.router, forms.router, pictures.router):
-        app.include_router(router, prefix="/bench", include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=STATIC))
-    app.mount("/fonts", StaticFiles(directory=str(files("font_source_sans_pro") / "files")))
-    for kind in (StationError, RequestValidationError):
-        app.add_exception_handler(kind, _refusal)
+    for router in PAGE_ROUTERS:
+        app.include_router(router, dependencies=[Depends(require_key)], include_in_schema=False)
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
+    app.mount(
+        f"{static_address()}/fonts", StaticFiles(directory=str(files("font_source_sans_pro") / "files"))
+    )
+    app.mount(static_address(), StaticFiles(directory=STATIC))
+    for error in (StationError, RequestValidationError, HTTPException, ClientDisconnect):
+        app.add_exception_handler(error, _refusal)
     origin = gate.origins[0]
     app.add_middleware(
         SessionMiddleware,

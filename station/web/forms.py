@@ -1,112 +1,129 @@
-"""The page's forms. A GET describes one, and a POST to the same address submits it."""
+"""Showing a form as HTML, and reading what a browser sends for it."""
 
-from collections.abc import Callable
+import re
+import shutil
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request
+from fastapi import Depends, Request, Response
+from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import BaseModel
+from starlette.datastructures import FormData, UploadFile
 
-from db.codes import Decision
-from db.values import PeelPicture
-from station.common.errors import StationError
-from station.inspection import steps
-from station.inspection.forms import checks, lots, office, review
-from station.inspection.forms.form import Form
+from station.common.errors import AskAgain, StationError, about
+from station.inspection.forms.form import Form, Kind
 from station.inspection.records.store import Records
-from station.inspection.review import picking
-from station.web.access import AtPage, Gate, gate_of
-from station.web.review import Json, Number, decided, describe_seed
+from station.inspection.rig.balance import typed_or_read
+from station.web.pages import templates
 
-router = APIRouter(prefix="/forms")
-
-Entered = Annotated[dict[str, str], Body()]
+_UPLOADED = (Kind.FILE, Kind.PHOTOS)
+_MOST_NAME_BYTES = 200
 
 
-class Subject(BaseModel):
-    """A form's address says what it is about."""
+@dataclass(frozen=True)
+class Shown:
+    """A form is shown with what was `entered` in it, and the `refusal` of that, if it has been sent."""
 
-    lot: str = ""
-    tray: Number = 0
-    dish: Number = 0
-    id: Number = 0
-    decision: Decision = Decision.CULTIVATED
-    paper: str = ""
+    form: Form[Any]
+    action: str
+    back: str = ""
+    entered: Mapping[str, str] = field(default_factory=dict)
+    refusal: StationError | None = None
+    has_balance: bool = False
 
+    @property
+    def asks_again(self) -> bool:
+        """Tell whether it would be taken as it is, if that is meant."""
+        return isinstance(self.refusal, AskAgain)
 
-def _void(records: Records, lot: str, number: int) -> Form[str]:
-    with records.db.read() as session:
-        tray = picking.find_tray(session, lot, number)
-    return lots.void_form(tray, lambda reason: steps.void_trays(records, lot, [number], reason))
+    @property
+    def at_fault(self) -> str | None:
+        """Give the key of the field at which the refusal is shown. It is "" for the form as a whole."""
+        keys = [each.key for each in self.form.fields if each.kind is not Kind.HIDDEN]
+        return None if self.refusal is None else self.refusal.field if self.refusal.field in keys else ""
 
-
-def _issue(records: Records, lot: str) -> Form[str]:
-    form = lots.issue_form(records, lot)
-    return form.given(signer=records.person) if records.signed_in else form
-
-
-def _counted(gate: Gate, ticket: str) -> PeelPicture:
-    if not (counts := gate.redeem("dish", ticket)):
-        raise StationError("That picture was not counted here. Choose it again.")
-    return PeelPicture(*counts)
-
-
-def forms_of(records: Records, gate: Gate, of: Subject) -> dict[str, Callable[[], Form[Any]]]:
-    """List the page's forms by name. None takes a path, as a browser must name no file at the station."""
-    lot = of.lot
-    return {
-        "new-lot": lambda: lots.new_lot_form(records, lot).then(lambda made: made.name),
-        "details": lambda: lots.details_form(records, lot).then(lambda _: "The lot's details are saved."),
-        "scheme": lambda: lots.limits_form(records, lot),
-        "variety": lambda: lots.variety_form(records, lot),
-        "void": lambda: _void(records, lot, of.tray),
-        "waive": lambda: lots.waive_form(records, lot).given(file=""),
-        "finish": lambda: lots.finish_form(records, lot),
-        "issue": lambda: _issue(records, lot),
-        "amend": lambda: lots.amend_form(records, lot),
-        "withdraw": lambda: lots.withdraw_form(records, lot),
-        "lab": lambda: office.lab_form(records, ("name", "address")),
-        "mat": lambda: checks.mat_length_form(records).given(paper=of.paper),
-        "balance": lambda: checks.balance_form(records),
-        "correct-check": lambda: checks.correction_form(records),
-        "pick": lambda: review.pick_form(records, lot, of.tray),
-        "peel": lambda: review.peel_form(records, lot, of.dish, lambda ticket: _counted(gate, ticket)),
-        "find": lambda: (
-            review.find_form(records, lot).given(tray=of.tray).then(lambda at: describe_seed(at[0]))
-        ),
-        "decide": lambda: review.decision_form(
-            records, lot, picking.read_seed(records, lot, of.id), of.decision
-        ).then(lambda search: decided(records, lot, of.id, search)),
-    }
+    def html(self) -> str:
+        """Set the form alone, for a page that is open."""
+        return templates.get_template("parts/form.html").render(shown=self)
 
 
-def describe_form(form: Form[Any]) -> Json:
-    """Give all that the page needs to show a form."""
-    fields = [
-        {
-            key: getattr(field, key)
-            for key in ("key", "label", "kind", "initial", "options", "hint", "required")
-        }
-        for field in form.fields
-    ]
-    return {key: getattr(form, key) for key in ("title", "text", "verb", "changes_only")} | {"fields": fields}
+class Submitted(BaseModel):
+    """A script is told where to go, or is given the form with its refusal."""
+
+    to: str | None = None
+    form: str | None = None
 
 
-def _named(request: Request, records: AtPage, name: str, of: Annotated[Subject, Query()]) -> Form[Any]:
-    if name not in (forms := forms_of(records, gate_of(request), of)):
-        raise HTTPException(404, f"There is no form '{name}'. Load the page again.")
-    return forms[name]()
+def is_from_script(request: Request) -> bool:
+    """Tell whether the answer is for a program, and not for a browser to show."""
+    return request.url.path.startswith("/api/") or "text/html" not in request.headers.get("accept", "")
 
 
-Named = Annotated[Form[Any], Depends(_named)]
+def go_to(request: Request, address: str) -> Response:
+    """Answer a form that was taken."""
+    if is_from_script(request):
+        return JSONResponse(Submitted(to=address).model_dump())
+    return RedirectResponse(address, 303)
 
 
-@router.get("/{name}")
-def show(form: Named) -> Json:
-    """Describe a form."""
-    return describe_form(form)
+def show_again(shown: Shown) -> Response:
+    """Answer a script whose form was refused."""
+    return JSONResponse(Submitted(form=shown.html()).model_dump())
 
 
-@router.post("/{name}")
-def submit(form: Named, entered: Entered, sure: bool = False) -> Any:
-    """Submit a form, and give its result."""
-    return form.submit(entered, sure)
+async def _sent(request: Request) -> AsyncIterator[FormData]:
+    async with request.form() as sent:
+        yield sent
+
+
+Sent = Annotated[FormData, Depends(_sent)]
+"""Name it after the dependency that lets a person in, so that nothing is read from anyone else."""
+
+
+def typed_in(sent: FormData) -> dict[str, str]:
+    """Give the texts of a form that was sent."""
+    return {key: value for key, value in sent.items() if isinstance(value, str)}
+
+
+def _save(upload: UploadFile, folder: Path) -> Path:
+    """The sender's name is kept for the messages, but never as a path."""
+    name = re.sub(r"[^\w.()+ -]", "_", upload.filename or "").encode()[-_MOST_NAME_BYTES:]
+    folder.mkdir(parents=True)
+    path = folder / (name.decode(errors="ignore").strip(". ") or "file")
+    with path.open("wb") as file:
+        shutil.copyfileobj(upload.file, file)
+    return path
+
+
+def save_uploads(form: Form[Any], sent: FormData, folder: Path) -> dict[str, str]:
+    """Put a form's uploads into a folder, and give for each field the path that it would take as typed."""
+    paths = {}
+    for each in form.fields:
+        uploads = [one for one in sent.getlist(each.key) if isinstance(one, UploadFile) and one.filename]
+        if each.kind in _UPLOADED and uploads:
+            saved = [_save(one, folder / each.key / f"{n:04}") for n, one in enumerate(uploads)]
+            paths[each.key] = str(saved[0] if each.kind is Kind.FILE else folder / each.key)
+    return paths
+
+
+def without_paths(text: str, uploads: Path, home: Path) -> str:
+    """Name each upload as its sender does, and each of the station's files from its home."""
+    text = re.sub(rf"{re.escape(str(uploads))}[/\\]\w+([/\\]\d{{4}}[/\\])?", "", text)
+    return re.sub(rf"{re.escape(str(home))}[/\\]", "", text)
+
+
+def submit(
+    form: Form[Any], records: Records, typed: Mapping[str, str], uploads: Mapping[str, str] | None = None
+) -> Any:
+    """Submit what was typed and uploaded. No text that was typed is taken for an upload's path."""
+    entered = dict(uploads or {})
+    for each in form.fields:
+        # A colleague may have changed a field since the form was shown, and that must stay.
+        if each.kind in _UPLOADED or typed.get(each.key) in (None, typed.get(f"was {each.key}")):
+            continue
+        with about(each.key):
+            text = typed[each.key]
+            entered[each.key] = typed_or_read(records.lab, text) if each.kind is Kind.MASS else text
+    return form.submit(entered, "sure" in typed)

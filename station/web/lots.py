@@ -1,122 +1,199 @@
-"""The page's routes for lots: their progress and their reports."""
+"""The pages that list lots, and those of one lot."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, NamedTuple
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import RedirectResponse
 
+from db.people import Role
+from db.tables import Tray
 from station.inspection.actions import Action
+from station.inspection.backups.reminder import backup_warning
 from station.inspection.certification.obstacles import Obstacle
-from station.inspection.certification.verdict import lot_status, lot_statuses
+from station.inspection.certification.readiness import readiness
+from station.inspection.certification.verdict import LotStatus, judge_lots, lot_status
+from station.inspection.forms.review import pick_form
 from station.inspection.lots.details import DETAILS, shown
 from station.inspection.lots.factors import categories_of
 from station.inspection.lots.history import list_reports, list_trays
-from station.inspection.lots.outlook import describe_outlook, describe_trouble
-from station.inspection.lots.register import lot_named
+from station.inspection.lots.outlook import describe_outlook
+from station.inspection.lots.search import search_lots
 from station.inspection.lots.unused_files import open_files
-from station.inspection.records.store import Records
-from station.inspection.review import dishes, gallery
-from station.inspection.steps import offered
+from station.inspection.review import dishes, gallery, picking
+from station.inspection.review.gallery import Shelf
+from station.web import lab_tasks
 from station.web.access import AtPage
+from station.web.addresses import LOT, Number, address, lot_address
 from station.web.api import pdf_response
-from station.web.review import Json
+from station.web.forms import Shown
+from station.web.lot_tasks import open_tasks
+from station.web.pages import Visit, Visiting
+from station.web.tasks import Task
 
 router = APIRouter()
 
-_LOTS_LISTED = 100
-# The page has a form or a list for these. Any other step is taken at the station.
-_FORMS = {
-    Action.EDIT_LOT: "details",
-    Action.ENTER_CLASS: "details",
-    Action.ENTER_MASS: "details",
-    Action.ENTER_SEED_WEIGHT: "details",
-    Action.WEIGH_REPLICATES: "details",
-    Action.EDIT_LAB: "lab",
-    Action.CONFIRM_SCHEME: "scheme",
+_LOTS_ON_A_PAGE = 50
+PageNumber = Annotated[int, Query(ge=1, lt=1_000_000)]
+# Each step's task: one of the lot's own by its name, or one of the lab's by its path.
+_TASK_FOR = {
+    **dict.fromkeys((Action.EDIT_LOT, Action.ENTER_CLASS, Action.ENTER_MASS), "edit"),
+    **dict.fromkeys((Action.ENTER_SEED_WEIGHT, Action.WEIGH_REPLICATES), "edit"),
+    Action.CONFIRM_SCHEME: "limits",
     Action.CONFIRM_VARIETY: "variety",
-    Action.REVIEW: "review",
-    Action.PEEL: "peel",
-    Action.WAIVE: "waive",
+    Action.WEIGH_FRACTIONS: "purity",
     Action.FINISH: "finish",
-    Action.MEASURE_MAT: "mat",
-    Action.CHECK_BALANCE: "balance",
-    Action.CORRECT_CHECK: "correct_check",
-    Action.VOID: "void",
+    Action.SCREEN_AGAIN: "screen-again",
+    Action.PEEL: "peel",
     Action.AMEND: "amend",
+    Action.EDIT_LAB: "/start/lab",
+    Action.MEASURE_MAT: "/checks/mat",
+    Action.CHECK_BALANCE: "/checks/balance",
+    Action.CORRECT_CHECK: "/checks/correct",
+    Action.VALIDATE: "/teach/validate",
+    Action.VALIDATE_DEHULLED: "/teach/dehulled",
 }
 
 
-def _step(step: Obstacle) -> Json:
-    form = _FORMS.get(step.action) if step.action else None
-    return {
-        "paper": step.values.get("paper"),
-        "text": f"{step} This is done at the station." if step.action and not form else str(step),
-        "action": form,
-    }
+class Link(NamedTuple):
+    label: str
+    address: str
 
 
-def _plates(records: Records, lot: str) -> list[Json]:
-    shelves = gallery.count_shelves(records, lot)
-    return [
-        {"number": tray.number, "seeds": tray.seeds, "file": tray.picture_file}
-        | {shelf.value: counts.get(tray.number, 0) for shelf, counts in shelves.items()}
-        for tray in list_trays(records, lot)
-        if tray.void_reason is None
-    ]
+@dataclass(frozen=True)
+class LotView:
+    """Each page of a lot shows this much of it. All counts of one kind come from one place here."""
+
+    visit: Visit
+    status: LotStatus
+    plates: list[Tray]
+    shelves: dict[Shelf, dict[int, int]]
+    tasks: dict[str, Task]
+
+    @classmethod
+    def of(cls, visit: Visit, lot: str) -> "LotView":
+        """Read a lot for a visitor."""
+        records, status = visit.records, lot_status(visit.records, lot)
+        plates = [each for each in list_trays(records, lot) if each.void_reason is None]
+        return cls(visit, status, plates, gallery.count_shelves(records, lot), open_tasks(visit, status))
+
+    def count(self, shelf: Shelf, plate: int | None = None) -> int:
+        """Count a shelf's seeds in the lot or on one plate. Finds in dishes count too, and have no tile."""
+        plates = [each for each in self.plates if plate in (None, each.number)]
+        if shelf is Shelf.FINDS:
+            return sum(each.confirmed + sum(each.found.values()) for each in plates)
+        return sum(self.shelves[shelf].get(each.number, 0) for each in plates)
+
+    def at(self, below: str = "", /, **query: object) -> str:
+        """Give an address of this lot."""
+        return lot_address(self.status.lot.name, below, **query)
+
+    @property
+    def may_decide(self) -> bool:
+        """Tell whether the visitor can decide this lot's seeds now."""
+        return not self.status.lot.report_number and self.visit.holds(Role.ANALYST)
+
+    @property
+    def gallery(self) -> str:
+        """Give the address of the seeds that wait."""
+        only_aside = self.count(Shelf.ASIDE) and not self.count(Shelf.WAITING)
+        return self.at("/gallery", shelf=only_aside and Shelf.ASIDE.value)
+
+    def link_for(self, step: Obstacle) -> Link | None:
+        """Give the way to take a step, if the visitor may."""
+        name = _TASK_FOR.get(step.action, "") if step.action else ""
+        if step.action is Action.REVIEW and self.may_decide:
+            return Link("Review", self.gallery)
+        if name in self.tasks:
+            return Link(self.tasks[name].label, self.at(f"/{name}"))
+        if (task := lab_tasks.TASKS.get(name)) and task.is_open_to(self.visit):
+            return Link(task.label, address(name, name=step.values.get("paper"), back=self.at()))
+        return None
+
+    def page(self, template: str, **values: object) -> Response:
+        """Answer with one of the lot's pages."""
+        lot = self.status.lot
+        return self.visit.page(
+            template, view=self, lot=lot, Shelf=Shelf, categories=categories_of(lot), **values
+        )
 
 
-def _dishes(records: Records, lot: str) -> list[Json]:
-    trays = {tray.id: tray.number for tray in list_trays(records, lot)}
-    return [
-        {
-            "number": dish.number,
-            "tray": trays[dish.tray_id],
-            "open": bool(dish.fault),
-            "about": dishes.describe_dish(dish),
-        }
-        for dish in dishes.list_dishes(records, lot)
-    ]
+def _listed(visit: Visit, ids: list[int], page: int) -> dict[str, object]:
+    pages = max(1, -(-len(ids) // _LOTS_ON_A_PAGE))
+    page = min(page, pages)
+    with visit.records.db.read() as session:
+        lots = judge_lots(visit.records, session, ids[(page - 1) * _LOTS_ON_A_PAGE :][:_LOTS_ON_A_PAGE])
+    return {"lots": lots, "page": page, "pages": pages, "total": len(ids)}
+
+
+@router.get("/")
+def worklist(visit: Visiting, page: PageNumber = 1) -> Response:
+    """List what each lot with no report waits for. A new lab is led to its first steps."""
+    records, ready = visit.records, readiness(visit.records)
+    with records.db.read() as session:
+        ids = search_lots(session, unissued=True).ids
+        if not (ids or ready.validated or "said" in visit.request.query_params or search_lots(session).ids):
+            return RedirectResponse("/start", 303)
+    due = backup_warning(records)
+    return visit.page("lots.html", search=None, ready=ready, backup_due=due, **_listed(visit, ids, page))
 
 
 @router.get("/lots")
-def list_lots(records: AtPage, words: str = "") -> list[Json]:
-    """List the newest lots that match. One of exactly that name comes first."""
-    named = lot_named(records, words) if words.strip() else None
-    key = named.key if named else None
-    matches = sorted(lot_statuses(records, words), key=lambda each: each.lot.key != key)
-    return [
-        {fact: getattr(status.lot, fact) for fact in ("name", "variety", "customer", "seeds", "waiting")}
-        | {"verdict": status.verdict, "report": status.lot.report_number, "named": status.lot.key == key}
-        for status in matches[:_LOTS_LISTED]
-    ]
+def list_lots(visit: Visiting, search: str = "", page: PageNumber = 1, go: bool = False) -> Response:
+    """List the lots that match. With `go`, words that stand for one lot open it."""
+    with visit.records.db.read() as session:
+        matches = search_lots(session, search)
+    if go and matches.meant:
+        return RedirectResponse(lot_address(matches.meant), 303)
+    return visit.page("lots.html", search=search.strip(), **_listed(visit, matches.ids, page))
 
 
-@router.get("/lot")
-def overview(records: AtPage, lot: str) -> Json:
-    """Give all that the page shows of a lot, apart from its seeds."""
-    status = lot_status(records, lot)
-    found = status.lot
-    return {
-        **{
-            key: getattr(found, key)
-            for key in ("name", "seeds", "waiting", "confirmed", "progress", "simulated")
-        },
-        **{key: getattr(status, key) for key in ("verdict", "allowed", "summary")},
-        "outlook": describe_outlook(found),
-        "trouble": describe_trouble(found),
-        "expected": found.expected_seeds,
-        "report": found.report_number,
-        "steps": [_step(step) for step in status.steps],
-        "details": {label: text for key, label in DETAILS.items() if (text := shown(getattr(found, key)))},
-        "categories": [each._asdict() for each in categories_of(found)],
-        "plates": _plates(records, lot),
-        "refused": [{"id": each.id, "name": Path(each.source).name} for each in open_files(records, lot)],
-        "offered": offered(status),
-        "dishes": _dishes(records, lot),
-        "reports": [{"number": each.number, "about": each.about} for each in list_reports(records, lot)],
-    }
+@router.get(LOT)
+def lot_page(visit: Visiting, lot: str) -> Response:
+    """Show where a lot stands, and what is left to do."""
+    records, view = visit.records, LotView.of(visit, lot)
+    found = view.status.lot
+    return view.page(
+        "lot.html",
+        outlook=describe_outlook(found),
+        details={label: text for key, label in DETAILS.items() if (text := shown(getattr(found, key)))},
+        files=[(Path(each.source).name, each) for each in open_files(records, lot)],
+        dishes=[(each, dishes.describe_dish(each)) for each in dishes.list_dishes(records, lot)],
+        reports=list_reports(records, lot)[::-1],
+    )
 
 
-@router.get("/report")
+@router.get(f"{LOT}/report.pdf")
 def report(records: AtPage, lot: str, number: str | None = None) -> Response:
     """Give a report, or the draft."""
     return pdf_response(records, lot, number)
+
+
+@router.get(f"{LOT}/gallery")
+def gallery_page(visit: Visiting, lot: str, shelf: Shelf = Shelf.WAITING, plate: Number = 0) -> Response:
+    """Show a shelf of suspects. The script asks for as many as its window holds."""
+    return LotView.of(visit, lot).page("gallery.html", shelf=shelf, plate=plate or None)
+
+
+@router.get(f"{LOT}/plates")
+def some_plate(records: AtPage, lot: str, plate: Number = 0) -> Response:
+    """Lead to the plate that is chosen, or else to the first on which seeds wait, or the last."""
+    plates = [each for each in list_trays(records, lot) if each.void_reason is None]
+    likely = [each.number for each in (*(each for each in plates if each.waiting), *plates[-1:])]
+    return RedirectResponse(lot_address(lot, f"/plates/{plate or likely[0]}" if likely else ""), 303)
+
+
+@router.get(f"{LOT}/plates/{{number}}")
+def plate_page(visit: Visiting, lot: str, number: Number, pick: bool = False) -> Response:
+    """Show a plate. To `pick` its suspects into a dish, the form stands beside it."""
+    records, view = visit.records, LotView.of(visit, lot)
+    with records.db.read() as session:
+        tray = picking.find_tray(session, lot, number)
+    here, form = view.at(f"/plates/{number}"), None
+    if pick and "pick" in view.tasks:
+        form = Shown(pick_form(records, lot, number), view.at("/pick", number=number, back=here), here)
+    dish = next(
+        (each for each in dishes.list_dishes(records, lot) if each.fault and each.tray_id == tray.id), None
+    )
+    return view.page("plate.html", plate=tray, here=here, shown=form, dish=dish)

@@ -1,22 +1,49 @@
-"""The page's routes for pictures that are sent in, each as the whole body of its request."""
+"""The routes for pictures of plates. They are announced by name, and each then comes as a request's body."""
 
 import tempfile
 from collections.abc import AsyncIterator
-from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request
-from starlette.requests import ClientDisconnect
+from fastapi import APIRouter, Body, Depends, HTTPException, Request
+from fastapi.responses import FileResponse
+from pydantic import BaseModel
 
-from station.core.errors import PictureError
+from station.inspection.lots.outlook import describe_trouble
+from station.inspection.lots.register import get_lot
+from station.inspection.lots.unused_files import await_retake, open_file
 from station.inspection.screening.inbox import Inbox, expect
-from station.inspection.screening.peels import count_peeled
 from station.inspection.steps import follow_up
-from station.web.access import AtPage, gate_of
-from station.web.review import Json, Number
+from station.web.access import AtPage
+from station.web.addresses import LOT
 
-router = APIRouter(prefix="/pictures")
+router = APIRouter(prefix=f"{LOT}/pictures")
+
+MOST_PICTURE_BYTES = 100_000_000
+_MOST_AT_A_TIME = 500
+
+
+class Stored(BaseModel):
+    """A picture has become this plate. If it is not `good`, what is `said` needs heeding."""
+
+    plate: int
+    waiting: int
+    said: str
+    good: bool
+
+
+def inbox_of(request: Request) -> Inbox:
+    """Give the inbox of the server that has this request."""
+    inbox: Inbox = request.app.state.inbox
+    return inbox
+
+
+@router.post("")
+def announce(
+    records: AtPage, lot: str, names: Annotated[list[str], Body(min_length=1, max_length=_MOST_AT_A_TIME)]
+) -> list[str]:
+    """Record pictures that are about to be sent, so that one which never arrives holds back the pass."""
+    return expect(records, lot, names)
 
 
 async def _received(request: Request, _: AtPage) -> AsyncIterator[Path]:
@@ -24,41 +51,33 @@ async def _received(request: Request, _: AtPage) -> AsyncIterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "picture"
         with path.open("wb") as file:
-            try:
-                async for block in request.stream():
-                    file.write(block)
-            except ClientDisconnect:
-                raise PictureError("The picture was cut off on its way. Send it again.") from None
+            async for block in request.stream():
+                file.write(block)
         yield path
 
 
-def _expected(records: AtPage, lot: str, name: str = "", retakes: Number | None = None) -> str:
-    return expect(records, lot, name, retakes)
-
-
-Received = Annotated[Path, Depends(_received)]
-# Named before `Received`, it is on record even if the picture never arrives whole.
-Expected = Annotated[str, Depends(_expected)]
-
-
-@router.post("/plate")
+@router.put("")
 def take_plate(
-    request: Request, records: AtPage, source: Expected, path: Received, lot: str, name: str = ""
-) -> Json:
-    """Screen a picture as the lot's next plate, or in place of one that was refused."""
-    inbox: Inbox = request.app.state.inbox
-    tray = inbox.take(records, lot, path, name, source)
-    said = [f"Plate {tray.number} is stored: {tray.seeds:,} seeds, {tray.waiting:,} to review.", *tray.notes]
-    if tray.mm_per_px is None:
-        said.append("It shows no mat, so it has no scale, and the lot cannot pass with it.")
-    return {"tray": tray.number, "said": " ".join([*said, follow_up(records, lot)]).strip()}
+    request: Request,
+    records: AtPage,
+    path: Annotated[Path, Depends(_received)],
+    lot: str,
+    source: str,
+    retake: bool = False,
+) -> Stored:
+    """Screen a picture that was announced, or a `retake` of the plate of one that did not get through."""
+    (await_retake if retake else open_file)(records, lot, source)
+    tray = inbox_of(request).take(records, lot, path, Path(source).name, source)
+    said = f"Plate {tray.number} is stored: {tray.seeds:,} seeds, {tray.waiting:,} to review."
+    unscaled = not tray.mm_per_px and "It shows no mat, so it has no scale, and the lot cannot pass with it."
+    notes = [*tray.notes, unscaled, describe_trouble(get_lot(records, lot)), follow_up(records, lot)]
+    said = " ".join(each for each in (said, *notes) if each)
+    return Stored(plate=tray.number, waiting=tray.waiting, said=said, good=not any(notes))
 
 
-@router.post("/dish")
-def count_dish(request: Request, records: AtPage, path: Received, lot: str, name: str = "") -> str:
-    """Count the red kernels in a picture of a peeled dish, and give the count as a ticket for its peel."""
-    records.require()
-    try:
-        return gate_of(request).ticket("dish", astuple(count_peeled(records, lot, path)))
-    except PictureError as error:
-        raise PictureError(str(error).replace(str(path), name)) from error
+@router.get("/refused")
+def refused_picture(records: AtPage, lot: str, source: str) -> FileResponse:
+    """Give the copy of a picture that was refused."""
+    if not (name := open_file(records, lot, source).picture_file):
+        raise HTTPException(404, "That file was not kept as a picture.")
+    return FileResponse(records.files.path(name))

@@ -1,176 +1,172 @@
-"""The page's routes for the gallery, the plate and the decisions."""
+"""The routes that the gallery's and the plate's scripts read and decide through."""
 
-import base64
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import APIRouter, Body, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from db.codes import Decision
+from station.common.errors import AskAgain, StationError
 from station.core.findings import SCENERY_NAMES, SceneryKind
 from station.core.io.pictures import encode
 from station.inspection import steps
-from station.inspection.forms.review import decision_fields
+from station.inspection.forms.review import decision_form
 from station.inspection.records import crops
-from station.inspection.records.store import LotError, Records
+from station.inspection.records.store import LotError
 from station.inspection.review import decisions, gallery, picking, plates, suspects
-from station.inspection.review.decisions import Suspect
-from station.inspection.review.gallery import MOST_ON_A_PAGE, Browsing, Shelf, Specimen, Tile
+from station.inspection.review.gallery import MOST_ON_A_PAGE, Browsing, Shelf
 from station.inspection.review.known_weedy import nearest_weedy
+from station.web import forms, seeds
 from station.web.access import AtPage, gate_of
+from station.web.addresses import LOT, Number, lot_address
+from station.web.forms import Sent, Shown
+from station.web.seeds import Seed, Specimen, Step, Tile
 
-router = APIRouter()
+router = APIRouter(prefix=LOT)
 
-Json = dict[str, Any]
-# The databases take no larger whole number.
-Number = Annotated[int, Field(ge=0, lt=2**31)]
 _REFERENCES = 6
 _NEVER_CHANGES = {"Cache-Control": "private, max-age=86400"}
+Ids = Annotated[list[Number], Field(max_length=MOST_ON_A_PAGE)]
 
 
-class GalleryQuery(BaseModel):
-    lot: str
+class TilesQuery(BaseModel):
     shelf: Shelf = Shelf.WAITING
-    tray: Number | None = None
-    skip: Number = 0
+    plate: Number = 0
+    start: Number = 0
     count: int = Field(50, ge=1, le=MOST_ON_A_PAGE)
-    ids: list[Number] = Field([], max_length=MOST_ON_A_PAGE)
+    # A page that is drawn again keeps the seeds that were decided on it.
+    ids: Ids = []
 
 
 class Clearing(BaseModel):
     ticket: str
-    ids: list[Number] = Field(max_length=MOST_ON_A_PAGE)
+    ids: Ids
 
 
-def describe_seed(seed: Suspect, pick: int | None = None) -> Json:
-    """Nothing of the model's view is sent, not even unseen, so that spot checks stay blind."""
-    where = {
-        "tray": seed.tray,
-        "place": seed.place,
-        "x": seed.centroid[0],
-        "y": seed.centroid[1],
-        "pick": pick,
-    }
-    return {
-        "id": seed.id,
-        **where,
-        "seeds": seed.seeds,
-        "decision": seed.decision,
-        "aside": seed.aside_number,
-        "is_find": seed.is_find,
-        "asks": [each for each in Decision if decision_fields(seed, each)],
-    }
+def _photo(lot: str, number: int, file: str, frame_px: tuple[int, int]) -> seeds.Photo:
+    # The file's name keeps a browser from taking the picture for that of another home.
+    address = lot_address(lot, f"/plates/{number}/picture", file=file)
+    return seeds.Photo(address=address, width=frame_px[0], height=frame_px[1])
 
 
-def _specimen(specimen: Specimen) -> Json:
-    width, length = (side * specimen.scale for side in specimen.pixels.shape[:2])
-    picture = f"data:image/png;base64,{base64.b64encode(encode(specimen.pixels)).decode()}"
-    return {"picture": picture, "length": length, "width": width, "caption": specimen.caption}
+@router.get("/tiles")
+def tiles(request: Request, records: AtPage, lot: str, query: Annotated[TilesQuery, Query()]) -> seeds.Tiles:
+    """Give a page of suspects with their pictures."""
+    browsing = Browsing(query.shelf, query.plate or None, query.start, query.count, tuple(query.ids))
+    page = gallery.browse(records, lot, browsing)
+    return seeds.Tiles(
+        tiles=list(map(Tile.of, gallery.tiles(records, lot, page.ids))),
+        typical=list(map(Specimen.of, gallery.typical(records, lot, _REFERENCES))),
+        ticket=gate_of(request).ticket("shown", page.ids),
+        previous=page.previous,
+        next=page.next,
+        later=page.later,
+    )
 
 
-def _tile(tile: Tile) -> Json:
-    return {
-        "seed": describe_seed(tile.suspect, tile.pick),
-        "reasons": tile.reasons,
-        "specimen": _specimen(tile.specimen),
-    }
+@router.get("/seeds")
+def states(records: AtPage, lot: str, ids: Annotated[Ids, Query()]) -> list[Seed]:
+    """Tell what has become of some seeds."""
+    return list(map(Seed.of, picking.read_seeds(records, lot, ids)))
 
 
-def decided(records: Records, lot: str, seed_id: int, search: str = "") -> Json:
-    """Give a seed as a step has left it, and the sentence about a second search that the step began."""
-    return {"seed": describe_seed(picking.read_seed(records, lot, seed_id)), "search": search}
-
-
-@router.get("/gallery")
-def gallery_page(request: Request, records: AtPage, query: Annotated[GalleryQuery, Query()]) -> Json:
-    """Give a page of suspects with their pictures, and a ticket that lets just these be cleared."""
-    page = Browsing(query.shelf, query.tray, query.skip, query.count)
-    ids = query.ids or gallery.browse(records, query.lot, page)
-    return {
-        "tiles": [_tile(tile) for tile in gallery.tiles(records, query.lot, ids)],
-        "typical": [_specimen(each) for each in gallery.typical(records, query.lot, _REFERENCES)],
-        "ticket": gate_of(request).ticket("shown", ids),
-    }
-
-
-@router.get("/states")
-def states(records: AtPage, query: Annotated[GalleryQuery, Query()]) -> list[Json]:
-    """Tell what has become of the seeds on a page."""
-    return [describe_seed(seed) for seed in picking.read_seeds(records, query.lot, query.ids)]
-
-
-@router.get("/seed")
-def seed_view(records: AtPage, lot: str, id: Number) -> Json:
+@router.get("/seeds/{seed_id}")
+def close_up(records: AtPage, lot: str, seed_id: Number) -> seeds.CloseUp:
     """Give one seed with all that it is judged against."""
-    seed = picking.read_seed(records, lot, id)
-    [tile] = gallery.tiles(records, lot, [id])
-    length, width = seed.size
-    return _tile(tile) | {
-        "size": f"{length:.1f} × {width:.1f} {'mm' if seed.mm_per_px else 'px'}",
-        "typical": [_specimen(each) for each in gallery.typical(records, lot, 1)],
-        "weedy": [_specimen(each) for each in nearest_weedy(records, seed, _REFERENCES)],
-        "outline": suspects.outlines(records, [seed])[id].tolist(),
-        "plate": dict(zip(("width", "height"), seed.frame_px, strict=True)),
-    }
+    seed = picking.read_seed(records, lot, seed_id)
+    [tile], (length, width) = gallery.tiles(records, lot, [seed_id]), seed.size
+    return seeds.CloseUp(
+        tile=Tile.of(tile),
+        size=f"{length:.1f} × {width:.1f} {'mm' if seed.mm_per_px else 'px'}",
+        typical=list(map(Specimen.of, gallery.typical(records, lot, 1))),
+        weedy=list(map(Specimen.of, nearest_weedy(records, seed, _REFERENCES))),
+        outline=suspects.outlines(records, [seed])[seed_id].tolist(),
+        photo=_photo(lot, seed.tray, seed.picture_file, seed.frame_px),
+    )
 
 
-@router.get("/plate")
-def plate_view(records: AtPage, lot: str, tray: Number) -> Json:
-    """Give a plate's suspects with their outlines, and where every other object lies."""
-    plate = plates.read_plate(records, lot, tray)
-    outlines = suspects.outlines(records, list(plate.suspects))
-    return {
-        "tray": tray,
-        "width": plate.tray.width_px,
-        "height": plate.tray.height_px,
-        "square": plate.square_px,
-        "reduced": plate.reduced,
-        "seeds": [
-            {"seed": describe_seed(seed, pick), "outline": outlines[seed.id].tolist()}
-            for seed, pick in plate.suspects.items()
+@router.get("/seeds/{seed_id}/crop")
+def crop(records: AtPage, lot: str, seed_id: Number) -> Response:
+    """Give a seed's own pixels, as the camera took them."""
+    seed = picking.read_seed(records, lot, seed_id)
+    [(_, pixels, _)] = crops.read_crops(records.files, [(seed.crops_file, seed.number, None)])
+    return Response(encode(pixels), media_type="image/png")
+
+
+@router.get("/plates/{number}/seeds")
+def plate(records: AtPage, lot: str, number: Number) -> seeds.Plate:
+    """Give what lies on a plate."""
+    found = plates.read_plate(records, lot, number)
+    tray, outlines = found.tray, suspects.outlines(records, list(found.suspects))
+    return seeds.Plate(
+        photo=_photo(lot, number, tray.picture_file, (tray.width_px, tray.height_px)),
+        square=found.square_px,
+        reduced=found.reduced,
+        suspects=[
+            seeds.Outlined(seed=Seed.of(seed, pick), outline=outlines[seed.id].tolist())
+            for seed, pick in found.suspects.items()
         ],
-        "objects": [vars(each) for each in plate.objects],
-        "scenery": [
-            {"name": SCENERY_NAMES[SceneryKind(each["kind"])], "outline": each["outline"]}
-            for each in plate.tray.scenery
+        objects=found.objects,
+        scenery=[
+            seeds.Scenery(name=SCENERY_NAMES[SceneryKind(each["kind"])], outline=each["outline"])
+            for each in tray.scenery
         ],
-    }
+    )
 
 
-@router.get("/picture")
-def plate_picture(records: AtPage, lot: str, tray: Number, file: str = "") -> FileResponse:
-    """Give a plate's picture. `file` only keeps a browser from taking it for that of another home."""
+@router.get("/plates/{number}/find")
+def find(records: AtPage, lot: str, number: Number, place: str) -> list[Seed]:
+    """Give the seeds at a place of a plate, with its suspects first."""
+    return list(map(Seed.of, picking.seeds_at(records, lot, number, place)))
+
+
+@router.get("/plates/{number}/picture")
+def picture(records: AtPage, lot: str, number: Number, file: str = "") -> FileResponse:
+    """Give a plate's picture."""
     with records.db.read() as session:
-        name = picking.find_tray(session, lot, tray).picture_file
+        name = picking.find_tray(session, lot, number).picture_file
     return FileResponse(records.files.path(name), headers=_NEVER_CHANGES if file == name else None)
 
 
-@router.get("/crop")
-def seed_crop(records: AtPage, lot: str, id: Number) -> Response:
-    """Give a seed's own pixels, as the camera took them."""
-    seed = picking.read_seed(records, lot, id)
-    [(_, crop, _)] = crops.read_crops(records.files, [(seed.crops_file, seed.number, None)])
-    return Response(encode(crop), media_type="image/png")
+@router.post("/seeds/{seed_id}/decide")
+def decide(
+    records: AtPage, sent: Sent, lot: str, seed_id: Number, decision: Decision, asked: bool = False
+) -> Step:
+    """Decide a seed. If that needs answers, the form comes back until it has been `asked` and is right."""
+    form = decision_form(records, lot, picking.read_seed(records, lot, seed_id), decision)
+    action = lot_address(lot, f"/seeds/{seed_id}/decide", decision=decision.value, asked=True)
+    if form.fields and not asked:
+        return Step(form=Shown(form, action).html())
+    typed = forms.typed_in(sent)
+    try:
+        search = forms.submit(form, records, typed)
+    except StationError as error:
+        if not (asked or isinstance(error, AskAgain)):
+            raise
+        return Step(form=Shown(form, action, entered=typed, refusal=error).html())
+    return Step(said=search, seeds=states(records, lot, [seed_id]))
 
 
-@router.post("/aside")
-def set_aside(records: AtPage, lot: str, id: Annotated[Number, Body(embed=True)]) -> Json:
+@router.post("/seeds/{seed_id}/aside")
+def set_aside(records: AtPage, lot: str, seed_id: Number) -> Step:
     """Set one seed aside under a number."""
-    decisions.set_aside(records, picking.read_seed(records, lot, id).id)
-    return decided(records, lot, id)
+    seed = picking.read_seed(records, lot, seed_id)
+    said = f"Put the seed from {seed.place} under number {decisions.set_aside(records, seed.id)}."
+    return Step(said=said, seeds=states(records, lot, [seed_id]))
 
 
 @router.post("/clear")
-def clear(request: Request, records: AtPage, lot: str, clearing: Clearing) -> tuple[int, str]:
-    """Clear seeds of a page that was sent, and tell how many were undecided, and of any second search."""
+def clear(request: Request, records: AtPage, lot: str, clearing: Clearing) -> Step:
+    """Clear seeds of a page that was sent."""
     if not set(clearing.ids) <= set(gate_of(request).redeem("shown", clearing.ticket)):
         raise LotError("Only seeds that were on the screen can be cleared. Open the gallery again.")
-    return steps.clear(records, lot, clearing.ids)
+    cleared, search = steps.clear(records, lot, clearing.ids)
+    return Step(said=f"Cleared {cleared:,}. Undo brings them back. {search}".strip())
 
 
 @router.post("/undo")
-def undo(records: AtPage, lot: str) -> Json:
+def undo(records: AtPage, lot: str) -> Step:
     """Take back this person's last step, and say what it was."""
     (seed, said), search = steps.undo(records, lot)
-    return {"seed": seed and describe_seed(seed), "said": f"{said} {search}".strip()}
+    return Step(said=f"{said} {search}".strip(), seeds=[Seed.of(seed)] if seed else [])

@@ -107,7 +107,7 @@ class BenchServer:
         certificate = (network.certificate or _own_certificate(records.home, host)) if network else None
         # The log of requests would hold the key.
         config = uvicorn.Config(
-            make_app(self.gate, Inbox(model)),
+            make_app(self.gate, Inbox(model), lambda: self._server.should_exit),
             log_config=None,
             access_log=False,
             proxy_headers=False,
@@ -125,7 +125,7 @@ class BenchServer:
         self.fingerprint = (
             fingerprint(x509.load_pem_x509_certificate(certificate.read_bytes())) if certificate else ""
         )
-        self._server = uvicorn.Server(config)
+        self._server: uvicorn.Server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self.run, name="bench", daemon=True)
 
     def run(self) -> None:

@@ -69,6 +69,8 @@ def _name_screens() -> None:
 
 def _account_for_plates() -> None:
     op.add_column("unused_files", sa.Column("pending", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.add_column("unused_files", sa.Column("fault", sa.Text, nullable=False, server_default=""))
+    op.add_column("unused_files", sa.Column("picture_file", sa.Text))
     op.add_column("lots", sa.Column("used_up", sa.JSON))
 
 

@@ -14,7 +14,7 @@ from PIL import Image, PngImagePlugin
 
 from station.common.files import replacing, write_whole
 from station.core.arrays import Array, Frame
-from station.core.errors import NotAPictureError, PictureError, UnusableFile
+from station.core.errors import NO_MAT, MatError, NotAPictureError, PictureError, UnusableFile
 from station.core.io.bit_depth import reduce_to_8_bits
 from station.core.io.decoding import FORMAT_NAMES, decode, opened
 from station.core.io.resolution import recorded_scale
@@ -127,6 +127,13 @@ def on_mat(picture: Picture) -> Picture:
     """Return a picture of the mat as its corrected field, with its scale, and any other picture as it is."""
     mat = read_mat(picture.frame)
     return replace(picture, frame=mat.frame, scale=mat.scale, mat=mat) if mat else picture
+
+
+def require_mat(picture: Picture) -> Picture:
+    """Refuse a picture that `on_mat` found no mat in."""
+    if picture.mat is None:
+        raise MatError(NO_MAT)
+    return picture
 
 
 def _is_grey(frame: Frame) -> bool:

@@ -43,7 +43,7 @@ def require_learnable(samples: Samples) -> None:
     if len(classes) < 2:
         raise DataError(
             f"Every sample is {classes[0]}. A model needs at least two classes: add another. "
-            "Weedy seeds alone will do as pictures, with --weedy and the extended features."
+            "Weedy seeds alone will do as pictures, if they are named as weedy and get the extended features."
         )
     if len(classes) > MOST_CLASSES:
         raise DataError(f"There are {len(classes):,} classes; the limit is {MOST_CLASSES}. Check the labels.")

@@ -42,6 +42,10 @@ class UnfitPictureError(ModelError, PictureError):
     """A model cannot judge this picture, though it may judge others of the batch."""
 
 
+class UnscaledPictureError(UnfitPictureError):
+    """The model takes millimetres, and the picture has no scale."""
+
+
 class Model:
     """A model that can run. Making one raises ValueError if its parts do not fit together."""
 
@@ -225,14 +229,10 @@ class Model:
                 f"Train a model on your own {subject}."
             )
         if length_unit != about.length_unit:
-            remedy = (
-                "Give --mm-per-px or --holder, or --coin-mm."
-                if about.length_unit == "mm"
-                else "Measure with no scale."
-            )
-            raise UnfitPictureError(
-                f"The model takes lengths in {about.length_unit}, not {length_unit}. {remedy}"
-            )
+            fault = f"The model takes lengths in {about.length_unit}, not {length_unit}."
+            if about.length_unit == "mm":
+                raise UnscaledPictureError(f"{fault} Give --mm-per-px or --holder, or --coin-mm.")
+            raise UnfitPictureError(f"{fault} Measure with no scale.")
         if names not in (about.feature_names, about.library and about.library.feature_names):
             raise UnfitPictureError(
                 f"The model takes the {len(about.feature_names)} {about.feature_set} features, not these "

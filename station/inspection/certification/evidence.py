@@ -55,8 +55,8 @@ class Evidence:
         }
         self._mat_prints = {each.id: each for each in session.scalars(select(MatPrint))}
         issued = select(Report.number, Report.verdict, Report.allowed, Report.sensitivity, Report.factors)
-        if len(lots) == 1:
-            issued = issued.where(Report.lot_id == lots[0].id)
+        ids = [lot.id for lot in lots] or [0]
+        issued = issued.where(Report.lot_id.between(min(ids), max(ids)))
         self.issued = {report.number: report for report in session.execute(issued)}
 
     def validations_of(self, lot: Lot) -> dict[ValidationKey, Validation | None]:

@@ -4,11 +4,12 @@ A verdict is worked out from the records each time it is asked for, so none can 
 issued report holds one fixed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from db.codes import ScreenName, Verdict
 from db.tables import COUNTS, Lot
@@ -30,14 +31,17 @@ from station.inspection.certification.identity import check_variety
 from station.inspection.certification.obstacles import Obstacle, ObstacleCode
 from station.inspection.certification.schemes import is_tightened
 from station.inspection.certification.seed_weight import seed_weight_obstacles
-from station.inspection.lots.details import DETAILS, clean_text
+from station.inspection.lots.details import DETAILS
 from station.inspection.lots.factors import counted_categories, scheme_of, tested_factors
 from station.inspection.lots.outlook import misfit_warning
 from station.inspection.lots.register import find_lot
+from station.inspection.lots.search import search_lots
 from station.inspection.records.store import Records
 from station.inspection.screening.validated_range import meets_rules
 
 _NEEDED_TO_ISSUE = ("customer", "contact", "variety", "seed_class", "received_on")
+# The databases limit the values in one query.
+_IDS_AT_A_TIME = 10_000
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,13 @@ class LotStatus:
         """List what is left to do before the report. A lot that has failed needs only its details."""
         steps = self.obstacles if self.verdict is Verdict.NONE else []
         return [*steps, self.missing] if self.missing else steps
+
+    @property
+    def is_issuable(self) -> bool:
+        """Tell whether a report can be issued now, if only with no verdict."""
+        lot = self.lot
+        unfinished = self.verdict is Verdict.NONE and (lot.waiting or not lot.trays)
+        return not (lot.report_number or self.missing or unfinished)
 
     @property
     def todo(self) -> list[str]:
@@ -318,19 +329,15 @@ def lot_status(records: Records, name: str) -> LotStatus:
         return judge(lot, Evidence(records, session, [lot]))
 
 
+def judge_lots(records: Records, session: Session, ids: Sequence[int]) -> list[LotStatus]:
+    """Judge these lots, newest first."""
+    batches = (ids[start : start + _IDS_AT_A_TIME] for start in range(0, len(ids), _IDS_AT_A_TIME))
+    lots = [lot for batch in batches for lot in session.scalars(select(Lot).where(Lot.id.in_(batch)))]
+    evidence = Evidence(records, session, lots)
+    return [judge(lot, evidence) for lot in sorted(lots, key=lambda lot: -lot.id)]
+
+
 def lot_statuses(records: Records, search: str = "") -> list[LotStatus]:
-    """Judge the lots, newest first.
-
-    Each word of `search` must be in the name, variety, grower, customer, or sample or report number.
-    """
-    words = clean_text(search, "The search").casefold().split()
-
-    def matches(lot: Lot) -> bool:
-        named = lot.name, lot.numbered_as, lot.variety, lot.grower, lot.customer, lot.report_number or ""
-        text = " ".join(named).casefold()
-        return all(word in text for word in words)
-
+    """Judge the lots that a search finds, newest first."""
     with records.db.read() as session:
-        lots = list(filter(matches, session.scalars(select(Lot).order_by(Lot.id.desc()))))
-        evidence = Evidence(records, session, lots)
-    return [judge(lot, evidence) for lot in lots]
+        return judge_lots(records, session, search_lots(session, search).ids)

@@ -28,9 +28,10 @@ class Kind(TextEnum):
     # These stay text, which knows whether it came from the balance.
     MASS = "mass"
     MASSES = "masses"
-    # A path at the station. A picture is such a path in the terminal, and an upload on the page.
+    # A path at the station. The next two are such paths in the terminal, and uploads on the page.
     PATH = "path"
-    PICTURE = "picture"
+    FILE = "file"
+    PHOTOS = "photos"
     # It is not shown, and brings back a fact that the form was opened on.
     HIDDEN = "hidden"
 
@@ -83,7 +84,7 @@ class Field:
             return self.read(text)
         if self.kind is Kind.COUNT:
             return parse_count(text) if text else None
-        if self.kind is Kind.PATH:
+        if self.kind in (Kind.PATH, Kind.FILE, Kind.PHOTOS):
             return typed_path(text) if text else None
         if self.kind is Kind.MASS and text:
             parse_grams(text, self.label)
@@ -153,6 +154,8 @@ class Done:
     said: str
     good: bool = True
     document: Path | None = None
+    secret: str = ""
+    """It is shown this once, to be written down."""
 
 
 def with_problems(job: Callable[[Callable[[object], None]], tuple[bool, str]]) -> Done:

@@ -2,20 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from db.codes import Decision, Verdict
 from db.tables import Lot, Tray
-from fixtures.schemes import list_schemes
+from fixtures.schemes import Scheme, list_schemes
 from station.inspection import steps
 from station.inspection.certification.schemes import scheme_to_confirm
 from station.inspection.forms.form import Field, Form, Kind, yes_or_no
 from station.inspection.lots.details import DATES, DETAILS, GRAM_RANGES, shown
+from station.inspection.lots.empty_lots import remove_lot, rename_lot
 from station.inspection.lots.factors import scheme_of
 from station.inspection.lots.finishing import needs_tally
 from station.inspection.lots.history import list_reports
 from station.inspection.lots.purity import FRACTION_LABELS, fractions_of, record_purity
-from station.inspection.lots.register import get_lot, lot_named
-from station.inspection.lots.unused_files import waive_files
+from station.inspection.lots.register import get_lot, new_lot
+from station.inspection.lots.unused_files import open_file, waive_files
 from station.inspection.lots.voiding import parse_tray_numbers
 from station.inspection.people.signing_in import has_accounts, sign_in
 from station.inspection.records.store import LotError, Records
@@ -51,13 +53,8 @@ def _detail_fields(records: Records, lot: Lot | None = None) -> list[Field]:
 def new_lot_form(records: Records, name: str = "") -> Form[Lot]:
     """Ask for a new lot's name and details, and register it."""
 
-    def register(lot: str, **details: str) -> Lot:
-        if known := lot_named(records, lot):
-            raise LotError(f"Lot {known.name} is on file already. Open it, or use another name.", field="lot")
-        return steps.register_lot(records, lot, details)[0][0]
-
     fields = [Field("lot", "Lot", name, required=True), *_detail_fields(records)]
-    return Form("New lot", fields, register, "Start")
+    return Form("New lot", fields, lambda lot, **details: new_lot(records, lot, details), "Start")
 
 
 def details_form(records: Records, name: str) -> Form[Lot]:
@@ -72,9 +69,26 @@ def details_form(records: Records, name: str) -> Form[Lot]:
     )
 
 
+def rename_form(records: Records, lot: str) -> Form[str]:
+    """Ask for an empty lot's right name, and give it as it is stored."""
+    field = Field("lot", "Name", lot, required=True)
+    return Form(f"Rename lot {lot}", [field], lambda **new: rename_lot(records, lot, new["lot"]), "Rename")
+
+
+def remove_form(records: Records, lot: str) -> Form[str]:
+    """Confirm that an empty lot is to go."""
+    text = "It has no picture. Its details are removed, and the audit trail keeps that it was registered."
+    form = Form(f"Remove lot {lot}?", [], partial(remove_lot, records, lot), "Remove", text)
+    return form.then(lambda _: f"Lot {lot} is removed.")
+
+
 def limits_form(records: Records, lot: str) -> Form[str]:
     """Show the limits that a lot is judged by, and confirm them."""
-    scheme = scheme_to_confirm(records, get_lot(records, lot))
+    return scheme_form(records, scheme_to_confirm(records, get_lot(records, lot)))
+
+
+def scheme_form(records: Records, scheme: Scheme) -> Form[str]:
+    """Show a scheme's limits, and confirm them."""
 
     def confirm() -> str:
         steps.confirm_limits(records, scheme)
@@ -151,6 +165,17 @@ def waive_form(records: Records, lot: str) -> Form[str]:
 
     fields = [Field("file", "File", hint="empty for every open file"), _REASON]
     return Form("Waive a file", fields, waive, "Waive")
+
+
+def waive_one_form(records: Records, lot: str, source: str) -> Form[str]:
+    """Ask why the lot may go on without this one file."""
+    file, name = open_file(records, lot, source), Path(source).name
+    text = (
+        f"{file.fault or 'It has not been screened.'}\n\nWaive it only if it shows no part of the "
+        "sample, or if its seeds are counted in another picture. The report prints the reason."
+    )
+    form = Form(f"Waive {name}?", [_REASON], partial(waive_files, records, lot, [source]), "Waive", text)
+    return form.then(lambda _: f"{name} is waived.")
 
 
 def finish_form(records: Records, lot: str) -> Form[str]:

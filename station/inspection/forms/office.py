@@ -1,6 +1,7 @@
 """The office's forms: the lab's details, control samples, lists in and out, verifying and backups."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -47,6 +48,7 @@ _LAB_LABELS = {
     "backup_days": "Days between backups",
     "idle_minutes": "Idle minutes to sign-out",
 }
+_LAB_KINDS = {"logo": Kind.FILE, "printer": Kind.PATH, "balance_port": Kind.PATH}
 _SELECTION = (
     Field("since", "Tested from", hint="2026-01-31", read=parse_day),
     Field("until", "Tested up to", read=parse_day),
@@ -63,7 +65,17 @@ def lab_form(records: Records, keys: Sequence[str] = tuple(_LAB_LABELS)) -> Form
     lab = records.lab
     choices = {key: get_args(setting.annotation) for key, setting in LabSettings.model_fields.items()}
     choices["scheme"] = tuple(sorted(list_named("schemes", records.home)))
-    fields = [Field(key, _LAB_LABELS[key], str(getattr(lab, key)), choices[key]) for key in keys]
+    fields = [
+        Field(
+            key,
+            _LAB_LABELS[key],
+            str(getattr(lab, key)),
+            choices[key],
+            kind=_LAB_KINDS.get(key, Kind.TEXT),
+            read=str,
+        )
+        for key in keys
+    ]
     form = Form("Lab details", fields, partial(change_lab, records), changes_only=True)
     return form.then(lambda _: "The lab's details are saved.")
 
@@ -99,7 +111,7 @@ def import_form(records: Records) -> Form[Done]:
         return with_problems(lambda on_problem: (True, str(import_lots(records, file, on_problem))))
 
     text = "A CSV or XLSX with a column headed Lot, and any of a lot's details."
-    return Form("Import lots", [_path("file", "File")], read, "Import", text)
+    return Form("Import lots", [_path("file", "File", kind=Kind.FILE)], read, "Import", text)
 
 
 def export_form(records: Records) -> Form[str]:
@@ -139,6 +151,13 @@ def verify_form(records: Records, on_progress: OnProgress) -> Form[Done]:
 
     text = "Tells if a PDF is a report that holds, or a backup whole. With neither, checks the records."
     return Form("Verify", [Field("file", "PDF, or backup's folder", kind=Kind.PATH)], verify, "Verify", text)
+
+
+def verify_report_form(records: Records, on_progress: OnProgress) -> Form[Done]:
+    """Verify a PDF alone."""
+    text = "This tells whether a PDF is exactly a report that this lab issued, and whether that still holds."
+    file = _path("file", "The report's PDF", kind=Kind.FILE)
+    return replace(verify_form(records, on_progress), title="Verify a report", fields=[file], text=text)
 
 
 def backup_form(records: Records, on_progress: OnProgress) -> Form[Done]:

@@ -1,12 +1,14 @@
 """The forms for signing in, for accounts, and for the certificate with which reports are signed."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from db.people import Account, Role
 from station.common.errors import StationError
-from station.inspection.forms.form import Field, Form, Kind
-from station.inspection.people import accounts, signing_keys
+from station.inspection.forms.form import Done, Field, Form, Kind, yes_or_no
+from station.inspection.people import accounts, signing_keys, tokens
+from station.inspection.people.signatories import record_staffing
 from station.inspection.people.signing_in import has_accounts, sign_in
 from station.inspection.records.store import Records
 from station.inspection.reporting.issuing import output_path
@@ -121,6 +123,44 @@ def recovery_form(records: Records, enter: SignIn) -> Form[str]:
     return Form("Forgotten password", [*fields, *_NEW_PASSWORD], recover)
 
 
+def staffing_form(records: Records) -> Form[str]:
+    """Ask whether one person must both decide and sign."""
+    text = "Has the lab only one person to decide and sign? That person may then do both."
+    form = Form(
+        "One person",
+        [yes_or_no("one_person", "Only one person")],
+        partial(record_staffing, records),
+        text=text,
+    )
+    return form.then(lambda _: "The lab's staffing is on file.")
+
+
+def token_form(records: Records) -> Form[Done]:
+    """Make a token for the JSON interface."""
+    fields = [
+        Field("name", "The system's name", required=True),
+        Field("account", "Acts as", hint="else as you"),
+    ]
+    form = Form("Make a token", fields, partial(tokens.add_token, records), "Make")
+    return form.then(lambda token: Done("Keep this token safe. It is shown only once.", secret=token))
+
+
+def revoke_form(records: Records, name: str) -> Form[str]:
+    """Confirm that a token is to end."""
+    text = "The system that uses it is shut out at once."
+    form = Form(f"Revoke the token {name}?", [], partial(tokens.revoke_token, records, name), "Revoke", text)
+    return form.then(lambda _: f"The token {name} is revoked.")
+
+
+def passphrase_form(records: Records) -> Form[Done]:
+    """Show the signing key's passphrase. The audit trail notes that."""
+    text = "You will need it to sign reports after a restore. Make sure that nobody else sees the screen."
+    form = Form(
+        "Show the key's passphrase", [], partial(signing_keys.show_passphrase, records), "Show it", text
+    )
+    return form.then(lambda passphrase: Done(signing_keys.KEEP_THE_PASSPHRASE, secret=passphrase))
+
+
 def save_certificate_form(records: Records) -> Form[str]:
     """Write the public certificate to a file."""
 
@@ -140,7 +180,7 @@ def install_certificate_form(records: Records) -> Form[str]:
         signing_keys.install_certificate(records, file, passphrase)
         return "Reports are now signed with the lab's own certificate."
 
-    fields = [Field("file", "File (.p12 or .pfx)", kind=Kind.PATH, required=True), _PASSPHRASE]
+    fields = [Field("file", "File (.p12 or .pfx)", kind=Kind.FILE, required=True), _PASSPHRASE]
     return Form("Install the lab's own certificate", fields, install, "Install")
 
 

@@ -1,6 +1,5 @@
 """The analyst's forms: finding and deciding a seed, and picking and peeling a dish."""
 
-from collections.abc import Callable
 from functools import partial
 
 from db.codes import Decision
@@ -23,7 +22,9 @@ def decision_fields(seed: Suspect, decision: Decision) -> list[Field]:
         label = f"{'Weedy' if decision is Decision.WEEDY else 'Such'} seeds among them"
         fields.append(Field("seeds", label, "1", kind=Kind.COUNT, required=True))
     if decision in WITH_SPECIES:
-        fields.append(Field("species", "Species", hint="if you know it"))
+        fields.append(
+            Field("species", "Species", seed.species * (decision is seed.decision), hint="if you know it")
+        )
     if seed.is_find and (fields or decision is not seed.decision):
         fields.append(Field("reason", "Reason"))
     return fields
@@ -38,6 +39,8 @@ def decision_form(records: Records, lot: str, seed: Suspect, decision: Decision)
     }
     text = " ".join(texts[field.key] for field in fields if field.key in texts)
     title = "Change a find?" if seed.is_find else "How many?" if text else "Which species?"
+    title = title if fields else "Are you sure?"
+    text = f"Plate {seed.tray}, {seed.place}: {CATEGORIES[decision].label.lower()}. {text}".strip()
     return Form(
         title, fields, partial(steps.decide, records, lot, seed.id, decision), "OK", text, asks_again=True
     )
@@ -86,10 +89,8 @@ def pick_form(records: Records, lot: str, tray: int) -> Form[str]:
     return Form("Pick into a dish", [told], pick, "Picked", text)
 
 
-def peel_form(
-    records: Records, lot: str, dish: int | None = None, count: Callable[[str], PeelPicture] | None = None
-) -> Form[str]:
-    """Ask what the peel of a dish found. `count` counts a picture that is not entered as a path."""
+def peel_form(records: Records, lot: str, dish: int | None = None) -> Form[str]:
+    """Ask what the peel of a dish found."""
     known = [each for each in dishes.list_dishes(records, lot) if dish in (None, each.number)]
     # With none open, it is the latest count that is likeliest to need correcting.
     likely = [each for each in known if each.fault] or known[::-1]
@@ -97,7 +98,7 @@ def peel_form(
     def counted(entered: str) -> PeelPicture:
         from station.inspection.screening.peels import count_peeled
 
-        return count(entered) if count else count_peeled(records, lot, typed_path(entered))
+        return count_peeled(records, lot, typed_path(entered))
 
     def record(dish: int, note: str, picture: PeelPicture | None, reason: str, **seeds: int | None) -> str:
         counts = {Decision(key): number for key, number in seeds.items() if number is not None}
@@ -115,8 +116,8 @@ def peel_form(
         Field(
             "picture",
             "Picture of the kernels",
-            hint="a file, if you wish it counted",
-            kind=Kind.PICTURE,
+            hint="if you wish it counted",
+            kind=Kind.FILE,
             read=lambda entered: counted(entered) if entered else None,
         ),
         Field("dish", "Dish", str(likely[0].number) if likely else "", kind=Kind.COUNT, required=True),

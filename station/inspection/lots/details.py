@@ -84,7 +84,7 @@ def parse_grams(value: object, what: str) -> float:
     """Read a mass that is given as a number, or typed with or without its g."""
     text = str(value)
     try:
-        number = value if isinstance(value, int | float) else None
+        number = value if isinstance(value, int | float) and not isinstance(value, bool) else None
         grams = (
             parse_number(without_gram_sign(text), "." if "." in text else None) if number is None else number
         )

@@ -31,7 +31,8 @@ _DECISIVE = ("mass_g", "tsw_g", "scheme", "scheme_terms", "seed_class", "variety
 
 
 @about("lot")
-def _clean_name(name: str) -> str:
+def clean_name(name: str) -> str:
+    """Tidy a lot's name, and refuse an empty one."""
     tidy = clean_text(name, "The lot's name", MAX_NAME_LETTERS)
     if not tidy:
         raise LotError("A lot needs a name. Type or scan its number.")
@@ -39,7 +40,7 @@ def _clean_name(name: str) -> str:
 
 
 def _look_up(session: Session, name: str) -> Lot | None:
-    return session.scalar(select(Lot).where(Lot.key == _clean_name(name).casefold()))
+    return session.scalar(select(Lot).where(Lot.key == clean_name(name).casefold()))
 
 
 def find_lot(session: Session, name: str) -> Lot:
@@ -48,6 +49,12 @@ def find_lot(session: Session, name: str) -> Lot:
     if lot is None:
         raise LotError(f"There is no lot '{name}'. See the list of lots.", Action.LIST_LOTS, "lot")
     return lot
+
+
+def require_free_name(session: Session, name: str) -> None:
+    """Refuse a name that a lot on file has."""
+    if known := _look_up(session, name):
+        raise LotError(f"Lot {known.name} is on file already. Open it, or use another name.", field="lot")
 
 
 def _refuse_frozen(lot: Lot) -> None:
@@ -155,7 +162,7 @@ def register(records: Records, session: Session, name: str, details: dict[str, A
     given = {key: value for key, value in clean_details(details).items() if value}
     lot = _look_up(session, name)
     if lot is None:
-        name = _clean_name(name)
+        name = clean_name(name)
         lot = Lot(
             name=name, key=name.casefold(), **_scheme_values(records, given.pop("scheme", records.lab.scheme))
         )
@@ -187,6 +194,13 @@ def register_lot(records: Records, name: str, details: dict[str, Any]) -> tuple[
     """Do what `open_lot` does, and tell whether the lot is new."""
     with records.db.write() as session:
         return register(records, session, name, details)
+
+
+def new_lot(records: Records, name: str, details: dict[str, Any]) -> Lot:
+    """Register a lot that must not be on file."""
+    with records.db.write() as session:
+        require_free_name(session, name)
+        return register(records, session, name, details)[0]
 
 
 def open_lot(records: Records, name: str, /, **details: object) -> Lot:

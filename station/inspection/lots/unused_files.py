@@ -66,24 +66,40 @@ def offer_files(records: Records, lot: str, hashes: Mapping[str, str]) -> None:
             records.log(session, "offered files", found.name, files=len(new), first=min(new))
 
 
-def await_retake(records: Records, lot: str, file_id: int) -> str | None:
-    """Give the source of an open file whose plate is taken again. It stays open if that is refused too."""
+def _open_file(session: Session, lot: Lot, source: str) -> UnusedFile:
+    if file := session.scalar(_open_in(lot).filter_by(source=source)):
+        return file
+    raise LotError(
+        f"{Path(source).name} has been stored or waived meanwhile. See the plates of lot {lot.name}."
+    )
+
+
+def open_file(records: Records, lot: str, source: str) -> UnusedFile:
+    """Read one of a lot's open files."""
+    with records.db.read() as session:
+        return _open_file(session, find_lot(session, lot), source)
+
+
+def await_retake(records: Records, lot: str, source: str) -> None:
+    """Note that an open file's plate is taken again. It then stays open, whatever the next is refused for."""
     with records.db.write() as session:
-        if file := session.scalar(_open_in(unfrozen_lot(session, lot)).filter_by(id=file_id)):
-            file.pending = False
-        return file.source if file else None
+        _open_file(session, unfrozen_lot(session, lot), source).pending = False
 
 
-def refuse_file(records: Records, lot: str, source: str, fault: Exception, of_sample: bool) -> None:
-    """Record why an offered file was not used. It stays open if it may show a part `of_sample`."""
+def refuse_file(
+    records: Records, lot: str, source: str, fault: Exception, of_sample: bool, jpeg: bytes = b""
+) -> None:
+    """Record why an offered file was not used. If it may show a part `of_sample`, it stays open."""
     with records.db.write() as session:
         found, action = unfrozen_lot(session, lot), "refused picture"
-        for file in session.scalars(_open_in(found).filter_by(source=source, pending=True)).all():
+        for file in session.scalars(_open_in(found).filter_by(source=source)).all():
             settled = select(UnusedFile).filter_by(lot_id=found.id, source=source, sha256=file.sha256)
-            if of_sample and not session.scalar(settled.where(~OPEN_FILE)):
-                file.pending, action = False, "could not use file"
-            else:
+            if file.pending and (not of_sample or session.scalar(settled.where(~OPEN_FILE))):
                 session.delete(file)
+            elif of_sample:
+                action = "could not use file" if file.pending else action
+                file.pending, file.fault = False, storable(fault)
+                file.picture_file = records.files.put(f"pictures/{found.id}", ".jpg", jpeg) if jpeg else None
         records.log(session, action, found.name, file=source, fault=storable(fault))
 
 

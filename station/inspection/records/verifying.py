@@ -12,7 +12,7 @@ from db.database import Database
 from db.errors import RecordsError
 from db.files import FileStore
 from db.surveys import StoredSurvey
-from db.tables import AuditEntry, Dish, Kernel, Lot, Report, StoredModel, Tray
+from db.tables import AuditEntry, Dish, Kernel, Lot, Report, StoredModel, Tray, UnusedFile
 from station.common.errors import StationError
 from station.core.progress import OnProgress, no_progress
 from station.inspection.records.standing import ISSUED, Standing, reports_of
@@ -57,7 +57,12 @@ def verify_pdf(records: Records, path: Path) -> PdfCheck:
 def stored_files(session: Session) -> list[str]:
     """List the name of each file that the records refer to."""
     columns = (Report.file, StoredModel.file, Tray.picture_file, Tray.crops_file, StoredSurvey.archive)
-    names = [name for column in columns for name in session.scalars(select(column))]
+    names = [
+        name
+        for column in (*columns, UnusedFile.picture_file)
+        for name in session.scalars(select(column))
+        if name
+    ]
     peels = (picture.file for picture in session.scalars(select(Dish.picture)) if picture)
     return list(dict.fromkeys([*names, *peels]))
 

@@ -103,10 +103,9 @@ def _next_number(session: Session, simulated: bool) -> str:
 def _require_ready(status: LotStatus, without_verdict: bool) -> None:
     lot = status.lot
     steps = "".join(f"\n- {step}" for step in status.todo)
-    undecided = status.verdict is Verdict.NONE
-    if status.missing or (undecided and (lot.waiting or not lot.trays)):
+    if not status.is_issuable:
         raise LotError(f"The report on lot {lot.name} cannot be issued yet.{steps}")
-    if undecided and not without_verdict:
+    if status.verdict is Verdict.NONE and not without_verdict:
         raise LotError(
             f"Lot {lot.name} has no verdict yet. Finish these, or issue it with no verdict.{steps}",
             field="anyway",

@@ -55,6 +55,7 @@ class Suspect:
     # In the unit of `size`.
     awn: float = 0.0
     doubt: ReviewReason | None = None
+    species: str = ""
 
     @property
     def is_find(self) -> bool:
@@ -94,6 +95,7 @@ class Suspect:
             colour=(kernel.red, kernel.green, kernel.blue),
             awn=(kernel.awn_px or 0.0) * scale,
             doubt=kernel.doubt,
+            species=kernel.species,
         )
 
 
@@ -194,7 +196,8 @@ def decide(
 ) -> None:
     """Put an object into a category. `seeds` is how many of a clump's seeds belong there.
 
-    Taking back a find needs a `reason`, which the report prints. Repeating one's own decision is no step.
+    Taking back a find needs a `reason`, which the report prints. Repeating one's own decision is no step,
+    and a species that is on file stays unless another is given.
     """
     decision, species = Decision(decision), clean_text(species, "The species")
     if species and decision not in (Decision.WEED_SEED, Decision.OTHER_CROP):
@@ -215,6 +218,7 @@ def decide(
                 "reason, which the report prints. Undoing your own last step needs none."
             )
         counts = {"weedy_seeds": seeds if weedy else 0, "found_seeds": seeds if found else 0}
+        species = species or (kernel.species if decision is kernel.decision else "")
         values = {"decision": decision, "species": species, **counts}
         # A colleague's word is a step of its own: the seed's first analyst may then sign.
         latest = select(ReviewStep.person).filter_by(kernel_id=kernel.id, undone=False).where(IS_DECISION)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -41,18 +42,33 @@ class Shelf(TextEnum):
 _ON_SHELF: dict[Shelf, ColumnElement[bool]] = {
     Shelf.WAITING: Kernel.decision.is_(None) & Kernel.aside_number.is_(None),
     Shelf.ASIDE: Kernel.decision.is_(None) & Kernel.aside_number.is_not(None),
-    Shelf.FINDS: Kernel.decision.not_in([Decision.CULTIVATED, Decision.PICKED]),
+    Shelf.FINDS: Kernel.decision.not_in([Decision.CULTIVATED, Decision.OTHER, Decision.PICKED]),
 }
 
 
 @dataclass(frozen=True)
 class Browsing:
-    """This names a page of a gallery. With no `tray` it is of the whole lot."""
+    """This names a page of a gallery. With no `tray` it is of the whole lot.
+
+    It begins at the place of the seed `start`, so it does not move when seeds before it leave the shelf.
+    """
 
     shelf: Shelf = Shelf.WAITING
     tray: int | None = None
-    skip: int = 0
+    start: int | None = None
     count: int = 50
+    kept: tuple[int, ...] = ()
+    """These seeds stay on the page, though they have left the shelf."""
+
+
+class Page(NamedTuple):
+    """These are the ids of a page's seeds, and of those at which the pages around it start."""
+
+    ids: list[int]
+    previous: int | None
+    next: int | None
+    later: int
+    """How many seeds come after the page."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,22 +147,39 @@ def _trays_with(session: Session, lot: Lot, shelf: Shelf) -> list[tuple[int, int
     return [(number, count) for number, count in session.execute(query)]
 
 
-def browse(records: Records, lot: str, page: Browsing) -> list[int]:
-    """List the ids of a page's seeds, plate by plate in picking order, which says nothing of their scores."""
-    ids: list[int] = []
+def browse(records: Records, lot: str, page: Browsing) -> Page:
+    """Give a page of seeds, plate by plate in picking order, which says nothing of their scores."""
+    count = min(page.count, MOST_ON_A_PAGE)
     with records.db.read() as session:
-        skip = page.skip
-        for number, count in _trays_with(session, find_lot(session, lot), page.shelf):
-            if page.tray not in (None, number) or len(ids) >= page.count:
-                continue
-            if skip < count:
-                tray = picking.find_tray(session, lot, number)
-                shelved = set(
-                    session.scalars(select(Kernel.id).filter_by(tray_id=tray.id).where(_ON_SHELF[page.shelf]))
-                )
-                ids += [seed.id for seed in picking.numbered(session, tray) if seed.id in shelved][skip:]
-            skip = max(0, skip - count)
-    return ids[: min(page.count, MOST_ON_A_PAGE)]
+        kept = picking.seeds_by_id(session, lot, page.kept)
+        shelved = dict(_trays_with(session, find_lot(session, lot), page.shelf))
+        numbers = sorted(
+            each for each in {*shelved, *(seed.tray for seed in kept)} if page.tray in (None, each)
+        )
+        start = next(iter(picking.seeds_by_id(session, lot, [page.start] if page.start else [])), None)
+        first = start.tray if start else 0
+
+        def on_shelf(number: int) -> tuple[list[int], list[int]]:
+            """Give the ids of a plate's seeds that lie before the start, and of those from it on."""
+            tray = picking.find_tray(session, lot, number)
+            of_tray = select(Kernel.id).filter_by(tray_id=tray.id).where(Kernel.review.is_not(None))
+            shown = {*session.scalars(of_tray.where(_ON_SHELF[page.shelf])), *page.kept}
+            ids = [seed.id for seed in picking.numbered(session, tray)]
+            at = len(ids) if number < first else ids.index(page.start) if page.start in ids else 0
+            return [each for each in ids[:at] if each in shown], [each for each in ids[at:] if each in shown]
+
+        before, onward = on_shelf(first) if first in numbers else ([], [])
+        unread = 0
+        for number in numbers:
+            if number > first and len(onward) <= count:
+                onward += on_shelf(number)[1]
+            elif number > first:
+                unread += shelved.get(number, 0)
+        for number in reversed(numbers):
+            if number < first and len(before) < count:
+                before = on_shelf(number)[0] + before
+    previous, after = (next(iter(ids), None) for ids in (before[-count:], onward[count:]))
+    return Page(onward[:count], previous, after, len(onward[count:]) + unread)
 
 
 def tiles(records: Records, lot: str, ids: Sequence[int]) -> list[Tile]:

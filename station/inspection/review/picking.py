@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from db import queries
@@ -114,11 +114,13 @@ def read_seed(records: Records, lot: str, seed_id: int) -> Suspect:
 def seeds_at(records: Records, lot: str, tray: int, typed: str) -> list[Suspect]:
     """Find seeds by a well, an object's number, or a square such as `C3`, in which there may be many.
 
-    With the mm into the square, as in `C3 12 7`, it is the nearest seed alone.
+    The suspects whose place it is come first, those that wait before the rest. With the mm into the
+    square, as in `C3 12 7`, it is the nearest seed alone.
     """
     square = _SQUARE.fullmatch(typed.strip().upper())
     if square is None:
         return [find_seed(records, lot, tray, typed)]
+    name = f"{square[1]}{int(square[2])}"
     with records.db.read() as session:
         found = find_tray(session, lot, tray)
         side = grid.cell_px(found.width_px, found.height_px)
@@ -131,9 +133,11 @@ def seeds_at(records: Records, lot: str, tray: int, typed: str) -> list[Suspect]
             Kernel.top < top + side,
             Kernel.top + Kernel.height > top,
         )
-        seeds = [Suspect.of(kernel, found) for kernel in session.scalars(inside.order_by(Kernel.number))]
+        elsewhere = func.substr(Kernel.place + " ", 1, len(name) + 1) != f"{name} "
+        order = elsewhere, Kernel.review.is_(None), Kernel.decision.is_not(None), Kernel.number
+        seeds = [Suspect.of(kernel, found) for kernel in session.scalars(inside.order_by(*order))]
     if not seeds:
-        raise LotError(f"No seed lies in square {square[1]}{square[2]} of plate {tray}. Check the square.")
+        raise LotError(f"No seed lies in square {name} of plate {tray}. Check the square.")
     if square[3] and found.mm_per_px:
         point = left + int(square[3]) / found.mm_per_px, top + int(square[4]) / found.mm_per_px
         return [min(seeds, key=lambda seed: math.dist(seed.centroid, point))]

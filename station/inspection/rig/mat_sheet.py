@@ -68,9 +68,7 @@ def _draw_targets(canvas: Canvas, layout: MatLayout) -> None:
 
 def _draw_notes(canvas: Canvas, layout: MatLayout) -> None:
     (width, height), x = layout.field_mm, -_NOTES_MM
-    note = (
-        f"Must be {BAR_MM:g} mm. Measure it, then run: seedstation mat --paper {layout.paper} --measured-mm …"
-    )
+    note = f"Must be {BAR_MM:g} mm. Measure it, and enter its length at the station."
     gap = canvas.stringWidth(note, REGULAR, 3) / 2 + 2
     canvas.setLineWidth(0.2)
     for direction in (-1, 1):

@@ -212,7 +212,7 @@ def _columns(frame: Frame, kernels: Kernels, colours: Array) -> dict[str, Any]:
 
 def _stacked_note(places: list[Place], stacked: Bools) -> str:
     """Say where to spread a plate on which many seeds lie on others. A few are left to the review."""
-    counts = Counter(compress(places, stacked))
+    counts = Counter(place.square for place in compress(places, stacked))
     if counts.total() < _MANY_STACKED:
         return ""
     worst = ", ".join(place for place, _ in counts.most_common(_NAMED_PLACES))

@@ -77,9 +77,9 @@ class Intake:
         """Record files, given as hashes by source. Each holds back the pass until it is taken or refused."""
         offer_files(self.records, self.lot.name, hashes)
 
-    def refuse(self, source: str, fault: Exception) -> None:
+    def refuse(self, source: str, fault: Exception, jpeg: bytes = b"") -> None:
         """Give up an offered file. It goes on holding back the pass unless it adds nothing to the sample."""
-        refuse_file(self.records, self.lot.name, source, fault, not isinstance(fault, _ADDS_NOTHING))
+        refuse_file(self.records, self.lot.name, source, fault, not isinstance(fault, _ADDS_NOTHING), jpeg)
 
     def take_plate(self, plate: Plate, allow_repeat: bool = False, offered_as: str = "") -> Tray:
         """Judge and store a plate that `examiner` made. Once this returns, it survives a power cut."""

@@ -37,7 +37,7 @@ OF_A_MODEL = Standard(
     "weedy",
     "cultivated",
     "seeds",
-    layout="Put their pictures in sub-folders named weedy and cultivated.",
+    layout="Add pictures of more. A folder of them needs sub-folders named weedy and cultivated.",
     remedy="It is below the lab's least sensitivity.",
 )
 # Bran is in plain view, so far more is asked of this test than of a model, and fewer kernels show it.
@@ -46,7 +46,7 @@ OF_THE_DEHULLED_TEST = Standard(
     "red",
     "white",
     "kernels",
-    layout="Photograph each kind by itself, as lots are photographed, into sub-folders named red and white.",
+    layout="Photograph each kind by itself. A folder of such pictures needs sub-folders named red and white.",
     remedy=(
         "It must catch 95% of the red and flag at most 10% of the white. Check both samples, and use white "
         "light from above."

@@ -1,9 +1,10 @@
-"""Labelled sets of known seeds, captured on the rig, and the model that is fitted to one."""
+"""Labelled sets of known seeds, from the rig or the mat, and the model that is fitted to one."""
 
 import re
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from station.common.files import is_reserved_name
 from station.core.arrays import Frame
 from station.core.errors import DataError, PictureError
 from station.core.io.batch import refuse
-from station.core.io.pictures import OnProblem, write_picture
+from station.core.io.pictures import OnProblem, Picture, require_mat, write_picture
 from station.core.kernels import Kernels
 from station.core.measuring import measure
 from station.core.models.model import Model
@@ -92,6 +93,12 @@ def list_sets(records: Records) -> list[str]:
     return [path.stem for path in sorted(setups, key=lambda path: -path.stat().st_mtime)]
 
 
+@cache
+def _recent(folder: Path) -> deque[tuple[Path, Likeness]]:
+    """Give the place that keeps a set's latest plates, whoever adds to it."""
+    return deque(maxlen=30)
+
+
 class TeachingSet:
     """`folder` has a sub-folder of plate pictures for each class, as training takes them."""
 
@@ -100,7 +107,6 @@ class TeachingSet:
         self._records, self.name = records, name
         self.folder = records.home / TEACHING_FOLDER / name
         self._setup_file = self.folder.with_suffix(".toml")
-        self._recent: deque[tuple[Path, Likeness]] = deque(maxlen=30)
 
     @property
     def setup(self) -> TeachingSetup | None:
@@ -145,8 +151,6 @@ class TeachingSet:
                 lambda: measure(frame, features="mono", holder=holder, outline_frame=exposure.outline),
                 dark_hulls=weedy,
             )
-            if not kernels.readable.any():
-                raise PictureError("No whole seed is in the picture, so nothing was added. Check the plate.")
             setup = TeachingSetup(
                 shots=rig.preset.shots,
                 holder=holder,
@@ -158,8 +162,21 @@ class TeachingSet:
                 ),
                 weedy=(label,) if weedy else (),
             )
-            self._add(label, exposure, kernels, setup)
-        return TaughtTray(label, frame, kernels)
+            return self._add(TaughtTray(label, frame, kernels), setup, exposure.outline)
+
+    def add_photo(self, photo: Picture, seed_class: SeedClass) -> TaughtTray:
+        """Add a photo of the mat, all of whose seeds are known to be of one class."""
+        self._records.require()
+        (label, weedy), frame = self.seed_class(*seed_class), require_mat(photo).frame
+        setup = TeachingSetup(
+            shots=(),
+            mm_per_px=photo.scale and photo.scale.mm_per_px,
+            colour=frame.ndim == 3,
+            simulated=photo.simulated,
+            origin=origin_of(setup_on(photo.mat, {}), photo.path),
+            weedy=(label,) if weedy else (),
+        )
+        return self._add(TaughtTray(label, frame, measure(frame, features="mono")), setup)
 
     def remove_last(self) -> str:
         """Take the last plate out of the set, and return its class."""
@@ -231,15 +248,18 @@ class TeachingSet:
         with rig.lock, camera.showing(_known_seeds(station.holder, weedy)):
             return rig.expose(ask)
 
-    def _add(self, label: str, exposure: Exposure, kernels: Kernels, setup: TeachingSetup) -> None:
+    def _add(self, tray: TaughtTray, setup: TeachingSetup, outline: Frame | None = None) -> TaughtTray:
+        label, kernels = tray.label, tray.kernels
+        if not kernels.readable.any():
+            raise PictureError("No whole seed is in the picture, so nothing was added. Check the plate.")
         first = self.setup or setup
         if difference := first.difference(setup):
             raise DataError(f"The set '{self.name}' was taken with another {difference}. Start a new set.")
-        colours = crops.pack_crops(exposure.pixels, kernels)[1]
+        colours = crops.pack_crops(tray.frame, kernels)[1]
         likeness = Likeness(
             np.column_stack((kernels.centroids, kernels.lengths_px, kernels.widths_px, colours))
         )
-        for path, earlier in self._recent:
+        for path, earlier in _recent(self.folder):
             if len(earlier) == len(likeness) and path.exists() and same_seeds(likeness, earlier):
                 raise DataError(
                     f"These seeds are in the set already, as {path.parent.name}. Lay the next plate."
@@ -248,10 +268,11 @@ class TeachingSet:
         save_toml(self._setup_file, first.model_copy(update={"weedy": weedy}))
         number = 1 + max((number for number, _, _ in self._trays()), default=0)
         path = self.folder / label / f"tray-{number:04}-{kernels.readable.sum()}-seeds.png"
-        for frame, target in ((exposure.outline, path.with_suffix(".outline.png")), (exposure.pixels, path)):
+        for frame, target in ((outline, path.with_suffix(".outline.png")), (tray.frame, path)):
             if frame is not None:
                 write_picture(target, frame, setup.simulated)
-        self._recent.append((path, likeness))
+        _recent(self.folder).append((path, likeness))
+        return tray
 
 
 def _known_seeds(holder: Holder | None, weedy: bool) -> Scene:

@@ -66,7 +66,7 @@ def _page_ids(
     if step.ids or (looking.ids and stays and not step.turns):
         return (step.ids or looking.ids)[: looking.tiles]
     ids = (
-        gallery.browse(records, lot, Browsing(tray=tray, count=gallery.MOST_ON_A_PAGE))
+        gallery.browse(records, lot, Browsing(tray=tray, count=gallery.MOST_ON_A_PAGE)).ids
         if looking.wants_gallery
         else []
     )

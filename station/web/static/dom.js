@@ -1,104 +1,58 @@
 // Building the page. Text only ever becomes text nodes, so nothing that a user typed can act as markup.
 
-export const $ = (selector) => document.querySelector(selector);
-export const count = (number) => number.toLocaleString("en");
+/** @typedef {Node | string | number | false | null | undefined} Leaf */
+/** @typedef {Leaf | Leaf[]} Child */
+/** @typedef {Record<string, string | number | boolean | null | Partial<CSSStyleDeclaration>>} Attributes */
+/** @typedef {"good" | "error" | "plain"} Tone */
 
-function filled(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
-    else if (name === "style") Object.assign(node.style, value);
-    else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
-  }
-  return fill(node, ...children);
-}
+/** Give an element that the template is known to have. @param {string} selector */
+export const $ = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 
+/** @param {string} selector @param {ParentNode} within */
+export const all = (selector, within = document) => /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
+
+/** Give the nearest element of a kind round the target of an event. @param {Event} event @param {string} selector */
+export const around = ({ target }, selector) =>
+  /** @type {HTMLElement | null} */ (target instanceof Element ? target.closest(selector) : null);
+
+/** @template {Element} T @param {T} node @param {Child[]} children */
 export function fill(node, ...children) {
-  node.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false && child !== ""));
+  const shown = children.flat().filter((child) => child != null && child !== false && child !== "");
+  node.replaceChildren(...shown.map((child) => (child instanceof Node ? child : String(child))));
   return node;
 }
 
-export const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
-export const svg = (tag, attributes = {}, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-
-/** Fill a drop-down list from [value, text] pairs, unless it is unchanged: it may be open. */
-export function offer(select, choices, chosen) {
-  const listed = JSON.stringify(choices);
-  if (select.dataset.listed !== listed) fill(select, choices.map(([value, text]) => html("option", { value }, text)));
-  select.dataset.listed = listed;
-  select.value = chosen;
-  return select;
+/** @template {HTMLElement | SVGElement} T @param {T} node @param {Attributes} attributes */
+export function set(node, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name === "style") Object.assign(node.style, value);
+    else if (value === false || value == null) node.removeAttribute(name);
+    else node.setAttribute(name, value === true ? "" : String(value));
+  }
+  return node;
 }
 
+/** @param {string} tag @param {Attributes} attributes @param {Child[]} children */
+export const html = (tag, attributes = {}, ...children) => fill(set(document.createElement(tag), attributes), ...children);
+
+/** @param {string} tag @param {Attributes} attributes @param {Child[]} children */
+export const svg = (tag, attributes = {}, ...children) =>
+  fill(set(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes), ...children);
+
+/** Read HTML that the server's templates have set. @param {string} text */
+export const parsed = (text) => new DOMParser().parseFromString(text, "text/html");
+
+/** @param {string} text @param {Tone} tone */
 export function say(text, tone = "good") {
-  $("#notice").className = tone;
+  $("#notice").className = `${tone} open`;
   $("#notice").textContent = text && { good: "✓ ", error: "✗ ", plain: "" }[tone] + text;
 }
 
-const INPUTS = {
-  secret: { type: "password", autocomplete: "current-password" },
-  count: { inputmode: "numeric" },
-  mass: { inputmode: "decimal" },
-  picture: { type: "file", accept: "image/*" },
-  hidden: { type: "hidden" },
-};
-
-function row({ key: name, label, kind, initial = "", options = [], hint, required }) {
-  const choices = options.map((choice) => (Array.isArray(choice) ? choice : [choice, choice || "not given"]));
-  const control = choices.length
-    ? offer(html("select", { name, required }), choices, initial)
-    : html("input", { name, value: initial, placeholder: hint, required, autocomplete: "off", ...INPUTS[kind] });
-  return kind === "hidden" ? control : html("label", {}, html("span", {}, label), control);
+/** Go to another page, and say this there. @param {string} address @param {string} text @param {Tone} tone */
+export function goAndSay(address, text, tone) {
+  sessionStorage.notice = JSON.stringify([text, tone]);
+  location.assign(address);
 }
 
-/** Show a refusal under its field, or else above the buttons. */
-function refuse(form, fault, { message, field }) {
-  const control = form.querySelector(`label > [name="${CSS.escape(field ?? "")}"]`);
-  for (const each of form.elements) each.ariaInvalid = each === control ? "true" : null;
-  if (control) control.parentNode.after(fault);
-  else form.lastChild.before(fault);
-  fault.textContent = message;
-  control?.focus();
-  fault.scrollIntoView({ block: "center" });
-}
-
-/**
- * Show a form. It stays open, with the reason, until `submit` succeeds. Gives its result, or undefined.
- * In a `wary` one, a stray Enter cancels.
- */
-export function ask({ title, text, fields = [], verb = "Save", submit = () => true, wary = false }) {
-  return new Promise((resolve) => {
-    const fault = html("p", { class: "fault", role: "alert" });
-    const button = html("button", { class: "main", autofocus: !wary && fields.every(({ kind }) => kind === "hidden") }, verb);
-    const form = html(
-      "form",
-      {},
-      html("h2", {}, title),
-      text && typeof text === "string" ? html("p", {}, text) : text,
-      fields.map(row),
-      fault,
-      html("div", { class: "bar" }, html("button", { type: "button", onclick: () => dialog.close() }, "Cancel"), button),
-    );
-    const dialog = html("dialog", { "aria-label": title }, form);
-    let result;
-    // A key that is still held from the step before must not confirm this one.
-    dialog.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
-    form.addEventListener("submit", async (event) => {
-      event.preventDefault();
-      button.disabled = true;
-      try {
-        result = await submit(Object.fromEntries(new FormData(form)));
-        dialog.close();
-      } catch (error) {
-        refuse(form, fault, error);
-      }
-      button.disabled = false;
-    });
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      resolve(result);
-    });
-    document.body.append(dialog);
-    dialog.showModal();
-  });
-}
+/** Resolve once what has been built is on the screen. */
+export const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));

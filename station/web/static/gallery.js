@@ -1,8 +1,9 @@
-// A page of suspects at one scale. It never scrolls, so all that can be cleared is on the screen.
+// A page of suspects at one scale. It never scrolls, and only what can be judged on it can be cleared.
 
-import { $, count, fill, html, offer, say } from "./dom.js";
-import { choose, chosenId, isOpen, markOf, specimen, waits } from "./seed.js";
-import { get, go, latestOnly, loadLot, painted, post, prepare, reporting, state, step, views } from "./station.js";
+import { $, all, around, fill, html, painted, say, set } from "./dom.js";
+import { Review } from "./review.js";
+import { canBeJudged, labelOf, markOf, specimen, squareOf, waits } from "./seed.js";
+import { asJson, insist, keepPlace, ofLot, report } from "./station.js";
 
 const TILE_WIDTHS = [120, 145, 170, 210, 270, 350];
 const CAPTIONS_PX = 46;
@@ -10,59 +11,75 @@ const GAP_PX = 2;
 const MOST_TILES = 200;
 // A second press of the key must not clear a page that has only just come up.
 const LEAST_LOOK_MS = 500;
-const SHELVES = { waiting: "To review", aside: "Set aside", finds: "Finds" };
 
-const latest = latestOnly();
-const browsing = { lot: null, shelf: "waiting", tray: null, skip: 0 };
-const earlierPages = [];
-let size = Number(localStorage.tileSize ?? (innerWidth < 560 ? 0 : innerWidth < 1400 ? 1 : 2));
-let page = { tiles: [], typical: [] };
-let layout;
+const asked = new URLSearchParams(location.search);
+const [shelf, plate] = [asked.get("shelf") ?? "waiting", Number(asked.get("plate"))];
+const board = $("#tiles");
+/** The pages that were cleared, for Undo to bring back as they were. @type {{start: number, ids: number[]}[]} */
+const cleared = [];
+/** @type {Tiles} */
+let page = { tiles: [], typical: [], ticket: "", previous: null, next: null, later: 0 };
+let start = Number(asked.get("start"));
+let size = Number(localStorage.tileSize ?? (innerWidth < 900 ? 0 : innerWidth < 1400 ? 1 : 2));
+let layout = measure();
 let shownAt = Infinity;
+let loads = 0;
 
-const clearable = { waiting: waits, aside: isOpen, finds: () => false };
-const toClear = () => page.tiles.map((tile) => tile.seed).filter(clearable[browsing.shelf]);
-const onShelf = (shelf, tray) =>
-  state.lot.plates.reduce((sum, plate) => sum + (tray == null || plate.number === tray ? plate[shelf] : 0), 0);
+const seeds = () => page.tiles.map((tile) => tile.seed);
+const ids = () => seeds().map((seed) => seed.id);
+const usual = () => page.typical[0] ?? page.tiles[0]?.specimen ?? { length: 1, width: 1 };
+const scale = () => Math.min(layout.room[0] / (1.3 * usual().length), layout.room[1] / (1.3 * usual().width));
+/** @param {number} id */
+const shows = (id) => shownAt < Infinity && canBeJudged($(`#tile-${id} img`));
+/** @returns {Seed[]} */
+const undecided = () => seeds().filter((seed) => (shelf === "aside" ? !seed.decision : waits(seed)) && !review.saving.includes(seed.id));
 
 function measure() {
-  const { clientWidth, clientHeight } = $("#tiles");
+  const { clientWidth, clientHeight } = board;
   const columns = Math.max(1, Math.floor(clientWidth / TILE_WIDTHS[size]));
   const across = (clientWidth - GAP_PX * (columns - 1)) / columns;
   const fitting = Math.floor(clientHeight / (0.36 * across + CAPTIONS_PX + GAP_PX));
   const rows = Math.max(1, Math.min(fitting, Math.floor(MOST_TILES / columns)));
   const down = (clientHeight - GAP_PX * (rows - 1)) / rows;
-  return { columns, rows, across, down, room: [across - 10, down - CAPTIONS_PX] };
+  return { columns, rows, across, down, room: /** @type {Point} */ ([across - 10, Math.max(0, down - CAPTIONS_PX)]) };
 }
 
-function scale() {
-  const usual = page.typical[0] ?? page.tiles[0]?.specimen ?? { length: 1, width: 1 };
-  return Math.min(layout.room[0] / (1.3 * usual.length), layout.room[1] / (1.3 * usual.width));
-}
-
+/** @param {Tile} tile @param {number} index */
 function drawTile(tile, index) {
   const { seed } = tile;
-  const mark = markOf(seed);
-  const newPlate = index === 0 || page.tiles[index - 1].seed.tray !== seed.tray;
+  const newPlate = index === 0 || page.tiles[index - 1].seed.plate !== seed.plate;
   return html(
     "div",
-    { class: `tile surround ${mark.kind}`, role: "option", "data-id": seed.id, "aria-selected": String(seed.id === chosenId()) },
-    html(
-      "div",
-      { class: "head" },
-      newPlate && html("b", { class: "plate" }, `Plate ${seed.tray}`),
-      html("b", {}, seed.pick),
-      html("span", {}, seed.place.split(" +")[0]),
-    ),
-    specimen(tile.specimen, scale(), layout.room),
-    mark.words ? html("p", { class: `mark ${mark.kind}` }, `${mark.sign} ${mark.words}`) : html("p", {}, tile.reasons.slice(0, layout.across < 175 ? 1 : 2).join(", ")),
+    { id: `tile-${seed.id}`, role: "option", "data-id": seed.id },
+    html("div", { class: "head" }, newPlate && html("b", { class: "plate" }, `Plate ${seed.plate}`), html("b", {}, seed.pick), html("span", {}, squareOf(seed))),
+    specimen(tile.specimen, scale(), layout.room, usual().length),
+    html("p"),
   );
 }
 
+/** Draw each tile's state, and the buttons that follow from them. */
+function drawStates() {
+  for (const [index, { seed, reasons }] of page.tiles.entries()) {
+    const { kind, sign, words } = markOf(seed, review.saving.includes(seed.id));
+    const tile = set(/** @type {HTMLElement} */ (board.children[index]), { class: `tile surround ${kind}`, "aria-selected": String(seed.id === review.chosen) });
+    const caption = /** @type {HTMLElement} */ (tile.lastChild);
+    const text = words ? `${sign} ${words}` : reasons.slice(0, layout.across < 175 ? 1 : 2).join(", ");
+    if (caption.textContent !== text) set(fill(caption, text), { class: words && `mark ${kind}` });
+  }
+  set(board, { "aria-activedescendant": ids().includes(review.chosen ?? 0) && `tile-${review.chosen}` });
+  $("#page-count").textContent = page.tiles.length ? `${page.tiles.length} shown, ${page.later.toLocaleString("en")} after them` : "";
+  set($("#page-back"), { disabled: !page.previous });
+  set($("#page-on"), { disabled: !page.next });
+  const count = undecided().length;
+  $("#clear span").textContent = count ? `Clear ${count} as ${labelOf("cultivated").toLowerCase()}` : "Next page";
+  $("#clear").hidden = !page.tiles.length || shelf === "finds" || !$("#undo");
+}
+
+/** @param {Specimen[]} weedy */
 function drawReferences(weedy = []) {
   const half = Math.max(1, Math.floor(layout.columns / 2));
-  const cell = (each, caption, kind) =>
-    html("figure", { class: kind }, html("figcaption", {}, caption), specimen(each, scale(), [layout.room[0], 62]));
+  const cell = (/** @type {Specimen} */ each, /** @type {string} */ caption, kind = "") =>
+    html("figure", { class: kind }, html("figcaption", {}, caption), specimen(each, scale(), [layout.room[0], 62], usual().length));
   $("#references").style.gridTemplateColumns = `repeat(${layout.columns}, minmax(0, 1fr))`;
   fill(
     $("#references"),
@@ -71,149 +88,114 @@ function drawReferences(weedy = []) {
   );
 }
 
-function emptyPage() {
-  const { waiting, plates } = state.lot;
-  const elsewhere = Object.keys(SHELVES).find((shelf) => shelf !== "finds" && onShelf(shelf, null));
-  const [text, verb, onclick] =
-    !plates.length ? ["This lot has no picture yet.", "Send the first picture", () => $("#send").click()]
-    : elsewhere ? [`None here. ${count(waiting)} still wait in the lot.`, "Show them", () => browse({ shelf: elsewhere, tray: null })]
-    : ["Nothing waits for review.", "Go to the report", () => go("lot")];
-  return html("div", { class: "empty" }, html("p", {}, text), html("button", { class: "main", "data-key": "enter", onclick }, verb));
+/** Choose a seed, and keep the place in the address. @param {number | undefined} id */
+function select(id, unasked = false) {
+  const seed = seeds().find((each) => each.id === id);
+  const here = ofLot("/gallery", { shelf: shelf !== "waiting" && shelf, plate, start, seed: seed?.id });
+  review.choose(seed?.id ?? null, unasked);
+  drawStates();
+  // Safari allows a page only so many of these in a while, and a held arrow would pass that.
+  clearTimeout(keeping);
+  keeping = setTimeout(() => history.replaceState(ids(), "", here), 120);
+  keepPlace("gallery", here);
+  if (seed) keepPlace("plate", ofLot(`/plates/${seed.plate}`, { seed: seed.id }));
 }
+let keeping = 0;
 
-function drawBar() {
-  const shelves = Object.entries(SHELVES).map(([shelf, name]) => [shelf, `${name} (${count(onShelf(shelf, null))})`]);
-  const plates = state.lot.plates.map((plate) => [plate.number, `Plate ${plate.number} (${plate[browsing.shelf]})`]);
-  offer($("#shelf"), shelves, browsing.shelf);
-  offer($("#scope"), [["", "Whole lot"], ...plates], browsing.tray ?? "");
-  const total = onShelf(browsing.shelf, browsing.tray);
-  const later = total - browsing.skip - stillShelved();
-  $("#page-count").textContent = page.tiles.length ? `${page.tiles.length} shown, ${count(Math.max(0, later))} after them` : "";
-  $("#page-back").disabled = !browsing.skip;
-  $("#page-on").disabled = later <= 0;
-  const cleared = state.lot.categories.find((each) => each.decision === "cultivated").label.toLowerCase();
-  $("#clear span").textContent = toClear().length ? `Clear ${toClear().length} as ${cleared}` : "Next page";
-  $("#clear").disabled = !page.tiles.length || Boolean(state.lot.report);
-}
-
-const stillShelved = () => (browsing.shelf === "finds" ? page.tiles : toClear()).length;
-
-/** Load the page that `browsing` names, or else one of exactly these seeds. */
-async function load(ids, selected) {
-  layout = measure();
+/** Show the page that begins `from` a seed. The `kept` ones stay on it, though decided. @param {number} from @param {number[]} kept @param {number | null} [chosen] @returns {Promise<void>} */
+async function load(from, kept = [], chosen) {
+  const turn = ++loads;
+  const measured = measure();
+  const query = { shelf, plate, count: measured.columns * measured.rows };
   shownAt = Infinity;
-  delete $("#tiles").dataset.shown;
-  const most = layout.columns * layout.rows;
-  const loaded = await latest(get("gallery", { ...browsing, count: most, ids: ids?.slice(0, most) }));
-  if (!loaded || state.view !== "gallery") return;
-  if (!loaded.tiles.length && browsing.skip) return browse({});
-  page = loaded;
-  const seed = (page.tiles.find((tile) => tile.seed.id === selected) ?? page.tiles[0])?.seed ?? null;
-  $("#tiles").style.gridTemplate = `repeat(${layout.rows}, minmax(0, 1fr)) / repeat(${layout.columns}, minmax(0, 1fr))`;
-  fill($("#tiles"), page.tiles.length ? page.tiles.map(drawTile) : emptyPage());
+  delete board.dataset.shown;
+  const loaded = /** @type {Tiles} */ (await insist(ofLot("/tiles", { ...query, start: from, ids: kept })));
+  if (turn !== loads) return;
+  if (!loaded.tiles.length && from) return load(0);
+  [page, start, layout] = [loaded, from, measured];
+  board.style.gridTemplate = `repeat(${layout.rows}, minmax(0, 1fr)) / repeat(${layout.columns}, minmax(0, 1fr))`;
+  fill(board, page.tiles.map(drawTile));
+  $("#empty").hidden = page.tiles.length > 0;
   drawReferences();
-  drawBar();
-  await Promise.all([...$("#tiles").querySelectorAll("img")].map((picture) => picture.decode()));
+  select(chosen && ids().includes(chosen) ? chosen : ids()[0], true);
+  await Promise.all(all("img", board).map((picture) => /** @type {HTMLImageElement} */ (picture).decode()));
   await painted();
-  if (page !== loaded) return;
+  if (turn !== loads) return;
   shownAt = performance.now();
-  select(seed);
-  $("#tiles").dataset.shown = page.tiles.length;
-  const next = { ...browsing, skip: browsing.skip + page.tiles.length, count: most };
-  setTimeout(() => page === loaded && !$("#page-on").disabled && prepare(next), LEAST_LOOK_MS / 2);
+  board.dataset.shown = String(page.tiles.length);
+  // The station gets the next page ready while the analyst looks at this one.
+  setTimeout(() => turn === loads && page.next && fetch(ofLot("/tiles", { ...query, start: page.next })).catch(() => {}), LEAST_LOOK_MS / 2);
 }
 
-function browse(changes) {
-  Object.assign(browsing, { skip: 0 }, changes);
-  return load();
-}
-
-function select(seed) {
-  for (const tile of $("#tiles").children) tile.ariaSelected = String(Number(tile.dataset.id) === seed?.id);
-  if (seed) state.tray = seed.tray;
-  reporting(choose)(seed, true);
-}
-
-function update(seeds) {
-  for (const seed of seeds) {
-    const index = page.tiles.findIndex((tile) => tile.seed.id === seed.id);
-    const tile = page.tiles[index];
-    if (!tile || (tile.seed.decision === seed.decision && tile.seed.aside === seed.aside)) continue;
-    tile.seed = { ...seed, pick: tile.seed.pick };
-    $("#tiles").children[index].replaceWith(drawTile(tile, index));
-  }
-  drawBar();
-}
-
-function isInView(seed) {
-  const box = $(`.tile[data-id="${seed.id}"] img`).getBoundingClientRect();
-  const { offsetLeft, offsetTop, width, height } = visualViewport;
-  return box.left >= offsetLeft && box.top >= offsetTop && box.right <= offsetLeft + width && box.bottom <= offsetTop + height;
-}
-
-const clear = step(async () => {
+async function clear() {
   if (performance.now() - shownAt < LEAST_LOOK_MS) return say("Look at this page first.", "plain");
-  const ids = toClear().filter(isInView).map((seed) => seed.id);
-  if (ids.length) {
-    const [cleared, search] = await post("clear", { ticket: page.ticket, ids });
-    say(`Cleared ${cleared}. Undo brings them back. ${search}`.trim());
-    earlierPages.push(page.tiles.map((tile) => tile.seed.id));
-  }
-  await Promise.all([loadLot(), load()]);
-  if (!page.tiles.length) fill($("#tiles"), emptyPage());
-});
-
-const pageIds = () => (page.tiles.length ? page.tiles.map((tile) => tile.seed.id) : undefined);
-const position = () => page.tiles.findIndex((tile) => tile.seed.id === chosenId());
-
-views.gallery = {
-  show(changes = {}) {
-    if (browsing.lot !== state.lot.name) Object.assign(browsing, { lot: state.lot.name, shelf: "waiting", tray: null });
-    return browse(changes);
-  },
-  async refresh() {
-    if (!page.tiles.length) return load();
-    const shown = page;
-    const seeds = await get("states", { ids: pageIds() });
-    if (page === shown) return seeds.length < page.tiles.length ? load() : update(seeds);
-  },
-  move(right, down) {
-    const tile = page.tiles[position() + right + down * layout.columns];
-    if (tile) select(tile.seed);
-  },
-  numbered: () => page.tiles.map((tile) => tile.seed),
-  select,
-  decided(seed) {
-    update([seed]);
-    select(seed);
-  },
-  undone(seed) {
-    const ids = [pageIds() ?? [], ...earlierPages.toReversed()].find((each) => each.includes(seed.id));
-    return ids ? load(ids, seed.id) : browse({ shelf: seed.aside ? "aside" : "waiting" });
-  },
-};
-
-function resize(by) {
-  localStorage.tileSize = size = Math.min(Math.max(size + by, 0), TILE_WIDTHS.length - 1);
-  return load();
+  const [open, { ticket }, left, seenAt, turn] = [undecided(), page, { start, ids: ids() }, shownAt, loads];
+  const judged = open.map((seed) => seed.id).filter(shows);
+  const unseen = open.length - judged.length;
+  const leftOut = `${unseen} are hidden or too small here to be judged, and still wait. Choose each, or make the seeds or the window larger.`;
+  if (unseen && !judged.length) return say(leftOut, "error");
+  shownAt = Infinity;
+  const done = await review.inTurn(async () => {
+    if (judged.length) {
+      const { said } = /** @type {Step} */ (await insist(ofLot("/clear"), asJson({ ticket, ids: judged })));
+      say(unseen ? `${said} ${leftOut}` : said, unseen ? "plain" : "good");
+      cleared.push(left);
+    }
+    await load(left.start);
+  });
+  if (!done && turn === loads) shownAt = seenAt;
 }
 
-$("#tiles").addEventListener("click", (event) => {
-  const tile = page.tiles.find((each) => each.seed.id === Number(event.target.closest(".tile")?.dataset.id));
-  if (tile) select(tile.seed);
+/** @param {Seed[]} changed */
+function update(changed) {
+  for (const tile of page.tiles) {
+    const now = changed.find((seed) => seed.id === tile.seed.id);
+    if (now) tile.seed = { ...now, pick: tile.seed.pick };
+  }
+  drawStates();
+}
+
+const review = new Review({
+  seeds,
+  select,
+  shows,
+  update,
+  move(right, down) {
+    const seed = seeds()[Math.max(-1, ids().indexOf(review.chosen ?? 0)) + right + down * layout.columns];
+    if (seed) select(seed.id);
+  },
+  onCloseUp: ({ weedy }) => drawReferences(weedy),
+  undone({ id }) {
+    const earlier = [...cleared, { start, ids: ids() }].findLast((each) => each.ids.includes(id));
+    return earlier ? load(earlier.start, earlier.ids, id) : load(id, [id], id);
+  },
+  async reread() {
+    const shown = page;
+    const now = /** @type {Seed[]} */ (shown.tiles.length ? await insist(ofLot("/seeds", { ids: ids() })) : []);
+    // Tiles move only if their plate is void, or if there were none.
+    const isWhole = now.length > 0 && now.length === shown.tiles.length;
+    return () => page === shown && (isWhole ? update(now) : load(start, ids(), review.chosen).catch(report));
+  },
 });
-$("#tiles").ondblclick = reporting(() => go("plate"));
+
+/** @param {number} by */
+function resize(by) {
+  size = Math.min(Math.max(size + by, 0), TILE_WIDTHS.length - 1);
+  localStorage.tileSize = size;
+  load(start, ids(), review.chosen).catch(report);
+}
+
+board.onclick = (event) => around(event, ".tile") && select(Number(around(event, ".tile")?.dataset.id));
+board.ondblclick = () => $("#go-plate").click();
 $("#clear").onclick = clear;
-$("#shelf").onchange = reporting((event) => browse({ shelf: event.target.value }));
-$("#scope").onchange = reporting((event) => browse({ tray: Number(event.target.value) || null }));
-$("#page-on").onclick = reporting(() => browse({ skip: browsing.skip + stillShelved() }));
-$("#page-back").onclick = reporting(() => browse({ skip: Math.max(0, browsing.skip - layout.columns * layout.rows) }));
-$("#smaller").onclick = reporting(() => resize(-1));
-$("#larger").onclick = reporting(() => resize(1));
-document.addEventListener("lot", () => state.view === "gallery" && drawBar());
-document.addEventListener("seed", (event) => state.view === "gallery" && drawReferences(event.detail.weedy));
-new ResizeObserver(reporting(() => {
-  if (state.view !== "gallery" || !layout) return;
+$("#page-on").onclick = () => load(page.next ?? 0).catch(report);
+$("#page-back").onclick = () => load(page.previous ?? 0).catch(report);
+$("#smaller").onclick = () => resize(-1);
+$("#larger").onclick = () => resize(1);
+new ResizeObserver(() => {
   const now = measure();
-  if (now.across !== layout.across || now.rows !== layout.rows) return load(pageIds(), chosenId());
-})).observe($("#tiles"));
+  if (now.across !== layout.across || now.down !== layout.down) load(start, ids(), review.chosen).catch(report);
+}).observe(board);
+
+const chosen = Number(asked.get("seed"));
+load(start, history.state ?? (chosen ? [chosen] : []), chosen).catch(report);

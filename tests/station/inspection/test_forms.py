@@ -137,7 +137,7 @@ def test_whatever_is_typed_is_taken_or_refused_at_a_field_of_the_form(forms, dat
     harmless = [
         form
         for name, form in forms.items()
-        if name not in left_out and all(each.kind not in (Kind.PATH, Kind.PICTURE) for each in form.fields)
+        if name not in left_out and all(each.kind not in (Kind.PATH, Kind.FILE) for each in form.fields)
     ]
     form = data.draw(st.sampled_from(harmless))
     texts = st.sampled_from(["", "0", "1", "2", "-1", "1e999", "nan", "9" * 30, "²", "L1"]) | st.text(

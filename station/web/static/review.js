@@ -1,0 +1,192 @@
+// Choosing and deciding seeds, for the gallery and the plate alike.
+//
+// A key binds its step to the seed that is chosen at that moment. Steps are then stored one by one, in order,
+// and no answer ever changes which seed is chosen.
+
+import { $, around, fill, html, painted, say } from "./dom.js";
+import { ask } from "./forms.js";
+import { isForPage } from "./keys.js";
+import { canBeJudged, drawCloseUp, markOf } from "./seed.js";
+import { call, insist, ofLot, Refusal, report, wordsOf } from "./station.js";
+
+// Nobody judges a seed sooner than this after the page itself went on to it, so an earlier key was for the one before.
+const LEAST_LOOK_MS = 250;
+const NEXT_DIGIT_MS = 900;
+/** @type {Record<string, Point>} */
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const POST = { method: "POST" };
+
+/**
+ * @typedef {object} View
+ * @property {() => Seed[]} seeds Its suspects, in order.
+ * @property {(id: number) => void} select Choose a seed, as the person asked.
+ * @property {(right: number, down: number, shifted: boolean) => void} move
+ * @property {(id: number) => boolean} shows Whether the view itself shows a seed well enough to judge it.
+ * @property {(seeds: Seed[]) => void} update Draw seeds as they now are.
+ * @property {(closeUp: CloseUp) => void} onCloseUp
+ * @property {(seed: Seed, said: string) => Promise<void>} undone
+ * @property {() => Promise<() => unknown>} reread Ask what others have changed, and give what shows it.
+ * @property {() => void} [goOn] Called once a step on the chosen seed is under way.
+ */
+
+export class Review {
+  /** The id of the chosen seed. @type {number | null} */
+  chosen = null;
+  /** The ids of the seeds whose steps are not stored yet, one for each step. @type {number[]} */
+  saving = [];
+  #chosenAt = 0;
+  #closeUps = 0;
+  /** @type {Promise<unknown>} */
+  #queue = Promise.resolve();
+  #queued = 0;
+  #begun = 0;
+  /** The steps up to this one are given up. */
+  #dropped = 0;
+  #typed = { digits: "", at: 0, from: 0 };
+
+  /** @param {View} view */
+  constructor(view) {
+    this.view = view;
+    const stay = (/** @type {Event} */ event) => this.#queued && event.preventDefault();
+    addEventListener("keydown", (event) => this.#onKey(event));
+    addEventListener("beforeunload", stay);
+    document.addEventListener("leave", () => removeEventListener("beforeunload", stay));
+    document.addEventListener("click", (event) => this.#onClick(event));
+    document.addEventListener("records", () => this.#reread());
+  }
+
+  /** Choose a seed, or none. `unasked` says that the page went on to it by itself. @param {number | null} id */
+  choose(id, unasked = false) {
+    if (id !== this.chosen && $("#seed")) {
+      delete $("#seed").dataset.shown;
+      // The last seed's close-up must not be taken for this one's.
+      $("#seed").classList.add("stale");
+    }
+    this.#chosenAt = unasked && id !== this.chosen ? performance.now() : -Infinity;
+    this.chosen = id;
+    this.#showCloseUp().catch(report);
+  }
+
+  async #showCloseUp() {
+    const [turn, id, panel] = [++this.#closeUps, this.chosen, $("#seed")];
+    if (!panel) return;
+    const closeUp = /** @type {CloseUp | null} */ (id && (await insist(ofLot(`/seeds/${id}`))));
+    if (turn !== this.#closeUps) return;
+    panel.classList.remove("stale");
+    if (!closeUp) return void fill(panel, html("p", { class: "quiet" }, "Choose a seed to see it here."));
+    drawCloseUp(closeUp);
+    this.view.onCloseUp(closeUp);
+    await painted();
+    if (turn === this.#closeUps) panel.dataset.shown = String(id);
+  }
+
+  /**
+   * Take a step once the earlier ones are stored, and tell whether it was. If one fails, those behind it are given
+   * up, since they may rest on it: a page must not be cleared of a seed whose mark was lost.
+   * @param {() => Promise<unknown>} step
+   */
+  inTurn(step) {
+    const number = ++this.#begun;
+    this.#queued++;
+    document.body.setAttribute("aria-busy", "true");
+    const taken = this.#queue.then(async () => {
+      try {
+        if (number > this.#dropped) await step();
+        return number > this.#dropped;
+      } catch (error) {
+        const later = this.#begun - number;
+        this.#dropped = this.#begun;
+        say(`${wordsOf(error)}${later ? ` The ${later > 1 ? `${later} steps` : "step"} after it must be taken again.` : ""}`, "error");
+        return false;
+      } finally {
+        if (!--this.#queued) document.body.removeAttribute("aria-busy");
+      }
+    });
+    this.#queue = taken.catch(() => {});
+    return taken;
+  }
+
+  /** An answer that a step of one's own has overtaken is out of date, so it is asked for again. */
+  async #reread() {
+    await this.#queue;
+    const begun = this.#begun;
+    const show = await this.view.reread().catch(report);
+    if (begun !== this.#begun || this.#queued) return void this.#reread();
+    show?.();
+    // A seed of a plate that was made void has no close-up.
+    this.#showCloseUp().catch(() => this.choose(null));
+  }
+
+  /** @param {string} below @param {string | undefined} decision */
+  async #stepOnChosen(below, decision) {
+    const id = this.chosen;
+    if (!id) return say("Choose a seed first.", "plain");
+    if (performance.now() - this.#chosenAt < LEAST_LOOK_MS) return say("This seed has only just come up. Look at it, then decide.", "error");
+    if (decision === "cultivated" && !this.view.shows(id) && !canBeJudged($(`#seed[data-shown="${id}"] img`))) {
+      return say("This seed is not shown large enough to be cleared. Look at it on the plate.", "error");
+    }
+    this.saving.push(id);
+    this.view.update([]);
+    this.view.goOn?.();
+    /** @type {Seed[]} */
+    let stored = [];
+    await this.inTurn(async () => {
+      const first = /** @type {Step} */ (await insist(ofLot(`/seeds/${id}/${below}`, { decision }), POST));
+      const step = first.form ? await ask(first.form) : first;
+      if (!step) throw new Refusal("That is not recorded.", 400);
+      const [seed] = step.seeds;
+      stored = step.seeds;
+      say(decision ? `Plate ${seed.plate}, ${seed.place}: ${markOf(seed).words}. ${step.said}`.trim() : step.said);
+    });
+    this.saving.splice(this.saving.indexOf(id), 1);
+    this.view.update(stored);
+  }
+
+  #undo() {
+    this.inTurn(async () => {
+      const { seeds, said } = /** @type {Step} */ (await call(ofLot("/undo"), POST));
+      say(said, seeds.length ? "good" : "plain");
+      if (seeds.length) await this.view.undone(seeds[0], said);
+    });
+  }
+
+  /** @param {MouseEvent} event */
+  #onClick(event) {
+    const [button, link] = [around(event, "button"), around(event, "a[href]")];
+    // After the mouse has used a button, Enter must clear the page again.
+    if (event.detail && !around(event, "dialog, .form")) button?.blur();
+    if (button?.dataset.decision) this.#stepOnChosen("decide", button.dataset.decision);
+    if (button?.id === "aside") this.#stepOnChosen("aside", undefined);
+    if (button?.id === "undo") this.#undo();
+    if (button?.id === "help") /** @type {HTMLDialogElement} */ ($("#keys")).showModal();
+    if (link && this.#queued && !event.defaultPrevented) {
+      event.preventDefault();
+      this.inTurn(async () => {}).then((stored) => stored && link.click());
+    }
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    const { key } = event;
+    const digit = /^\d$/.test(key);
+    if (!isForPage(event)) return;
+    if (digit) this.#jump(key);
+    else this.#typed.at = -Infinity;
+    if (key in ARROWS) this.view.move(...ARROWS[key], event.shiftKey);
+    if (digit || key in ARROWS) event.preventDefault();
+  }
+
+  /** Choose the suspect with the number being typed. Of several, it is the next after the one chosen before. @param {string} digit */
+  #jump(digit) {
+    const [seeds, now] = [this.view.seeds(), performance.now()];
+    const fresh = !this.#typed.digits || now - this.#typed.at > NEXT_DIGIT_MS;
+    const from = fresh ? Math.max(0, seeds.findIndex((seed) => seed.id === this.chosen)) : this.#typed.from;
+    const digits = (fresh ? "" : this.#typed.digits) + digit;
+    const turned = [...seeds.slice(from + 1), ...seeds.slice(0, from + 1)];
+    const named = turned.filter((each) => each.pick === Number(digits));
+    this.#typed = { digits, at: now, from };
+    // A number that names nothing must not leave the next key to act on the seed of its first digit.
+    if (named.length) this.view.select((named.find((each) => each.plate === seeds[from].plate && each !== seeds[from]) ?? named[0]).id);
+    else this.view.select(0);
+  }
+}
