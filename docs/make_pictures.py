@@ -33,8 +33,9 @@ from station.inspection.demo_workstation import demo_workstation
 from station.inspection.records.store import open_records
 from station.inspection.review import decisions
 from station.inspection.workstation import Workstation
+from station.web.addresses import lot_address
 from tests import mats
-from tests.browsers import LOOK_MS, MONITOR, chromium, served
+from tests.browsers import MAY_CLEAR, MONITOR, chromium, served
 from tests.station.tui.pilots import operating
 
 FOLDER = Path(__file__).with_name("pictures")
@@ -168,17 +169,17 @@ def bench():
     with open_records() as records, served(records.home) as address, chromium() as browser:
         first, second = store_lot(records)
         page = browser.new_page(**MONITOR)
+        origin = address.partition("/?")[0]
         page.request.get(address)
-        page.request.post(f"{address.partition('/?')[0]}/bench/sign-in", data={"name": "Analyst"})
-        page.goto(f"{address}#view=gallery&lot={LOT}")
-        page.wait_for_selector("#tiles[data-shown]")
+        page.request.post(f"{origin}/sign-in", form={"name": "Analyst"})
+        page.goto(origin + lot_address(LOT, "/gallery"))
+        page.wait_for_selector(MAY_CLEAR)
         page.click(f".tile[data-id='{first.id}']")
-        page.wait_for_timeout(LOOK_MS)
         page.keyboard.press("w")
         page.wait_for_selector(".tile.find")
         page.click(f".tile[data-id='{second.id}']")
         page.wait_for_selector(f"#seed[data-shown='{second.id}']")
-        page.wait_for_timeout(2 * LOOK_MS)
+        page.get_by_text("1 find").wait_for()
         return Image.open(io.BytesIO(page.screenshot())).convert("RGB")
 
 

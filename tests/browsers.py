@@ -11,9 +11,13 @@ from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 MONITOR = {"viewport": {"width": 1920, "height": 1080}}
+LAPTOP = {"viewport": {"width": 1366, "height": 768}}
 TABLET = {"viewport": {"width": 1180, "height": 820}, "has_touch": True, "is_mobile": True}
+PHONE = TABLET | {"viewport": {"width": 320, "height": 568}}
+PHONE_ON_ITS_SIDE = TABLET | {"viewport": {"width": 844, "height": 340}}
 # The page does not clear a page or decide a seed that has only just come up.
-LOOK_MS = 550
+MAY_CLEAR = "body:not([aria-busy]) #clear[data-looked]"
+MAY_DECIDE = "body:not([aria-busy]) aside[data-looked] #seed[data-shown]"
 
 
 @contextmanager

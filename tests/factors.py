@@ -69,9 +69,14 @@ def known_kernels(folder):
     _on_blue_mat(folder / "white.png", 51, brown=56)
 
 
+def dehulled_plate(path):
+    """It has a red kernel and a grain in its hull."""
+    _on_blue_mat(path, 1, brown=46, red=1, hulls=1)
+
+
 def dehulled_plates(folder):
-    """One plate with a red kernel and a grain in its hull, which is a full sample by the lab's limits."""
-    _on_blue_mat(folder / "1.png", 1, brown=46, red=1, hulls=1)
+    """One plate, which is a full sample by the lab's limits."""
+    dehulled_plate(folder / "1.png")
     real = load_scheme("philippines")
     small = real.factors[0].model_copy(update={"mass_g": PLATE_G})
     save_toml(station_home() / "schemes/philippines.toml", real.model_copy(update={"factors": (small,)}))

@@ -3,13 +3,13 @@
 import math
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import inspect, select
 
 from db import queries
-from db.tables import Kernel, Tray
+from db.tables import Kernel, Lot, Tray
 from fixtures.simulator.pouring import pour
 from fixtures.simulator.scene import render
-from station.inspection.lots.register import find_lot, open_lot
+from station.inspection.lots.register import find_lot, get_lot, open_lot
 from station.inspection.screening.examining import Offer
 from station.inspection.screening.intake import Intake
 
@@ -35,3 +35,13 @@ def poured_lot(records, lot, plates, simulated):
             queries.recount(session, find_lot(session, lot), session.get_one(Tray, tray.id))
         weedy += [(tray.number, kernel.number) for kernel in known]
     return weedy
+
+
+def copy_lot(records, lot, copies):
+    """Add open lots with this one's counts and details, and with no plates."""
+    original = get_lot(records, lot)
+    counts = {key: getattr(original, key) for key in inspect(Lot).columns.keys() if key != "id"}  # noqa: SIM118
+    with records.db.write() as session:
+        for n in range(copies):
+            own = {"name": f"L{n}", "key": f"l{n}", "grower": f"Grower {n % 12}", "confirmed": n % 4}
+            session.add(Lot(**counts | own | {"report_number": None}))

@@ -1,8 +1,12 @@
-"""The bench page in Chromium, on a lot of 20,000 real seeds with 400 suspects, of which 3 are weedy."""
+"""The bench page in Chromium, on a lot of 20,000 real seeds with 400 suspects, of which 3 are weedy.
+
+Its other pages are then timed among 3,000 such lots.
+"""
 
 import statistics
 import tempfile
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -11,14 +15,16 @@ import psutil
 from benchmarks.common.commands import show
 from benchmarks.common.paddy_plates import shrunk
 from benchmarks.common.yardstick import DATA
-from benchmarks.lab._bench_lot import poured_lot
+from benchmarks.lab._bench_lot import copy_lot, poured_lot
 from station.camera.simulated import cut_seeds
 from station.inspection.lots.register import get_lot
 from station.inspection.records.store import open_records
 from station.inspection.review import decisions
-from tests.browsers import LOOK_MS, MONITOR, TABLET, chromium, served
+from tests.browsers import MONITOR, TABLET, chromium, served
 
 LOT = "L20000"
+LOOK_MS = 550
+MANY_LOTS = 3000
 # From a key or a touch until the condition holds and the frame that shows it has been drawn.
 TIMER = """condition => { window.taken = new Promise((resolve) => {
   let start = Infinity;
@@ -30,6 +36,26 @@ TIMER = """condition => { window.taken = new Promise((resolve) => {
     requestAnimationFrame(() => resolve(performance.now() - start));
   }).observe(document.body, { subtree: true, childList: true, attributes: true });
 }); }"""
+
+# From the start of a navigation until the page is whole, and the frame that shows it has been drawn.
+ARRIVAL = """new MutationObserver((_, observer) => {
+  if (!document.querySelector(location.pathname.endsWith("gallery") ? "#tiles[data-shown]"
+    : location.pathname.includes("plates") ? "#plate[data-shown]" : "footer")) return;
+  observer.disconnect();
+  requestAnimationFrame(() => { window.arrived = performance.now(); });
+}).observe(document, { subtree: true, childList: true, attributes: true });"""
+PAGES = (
+    *(
+        "/",
+        "/?page=40",
+        "/lots",
+        "/lots?search=grower+7",
+        f"/lots/{LOT}",
+        f"/lots/{LOT}/plates/9",
+        "/new-lot",
+    ),
+    *(f"/lots/{LOT}/edit", "/start", "/checks", "/teach", "/office", "/office/trail", "/people"),
+)
 
 
 def real_lot(records):
@@ -85,6 +111,23 @@ def review(page, weedy_ids, touch):
     return actions, pages[:-1], decided, size
 
 
+def arrival_ms(page, action):
+    with page.expect_navigation():
+        action()
+    return page.wait_for_function("window.arrived").json_value()
+
+
+def time_pages(folder):
+    print(f"\nAmong {MANY_LOTS:,} open lots, at 1920 × 1080: the first visit, and the median of five more")
+    with served(folder) as address, chromium() as browser:
+        page, origin = browser.new_page(**MONITOR), address.partition("/?")[0]
+        page.add_init_script(ARRIVAL)
+        page.goto(address)
+        for path in PAGES:
+            first, *later = (arrival_ms(page, partial(page.goto, origin + path)) for _ in range(6))
+            show(path, f"{first:.0f} and {statistics.median(later):.0f} ms", "under 300 ms")
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder, open_records(Path(folder)) as records:
         weedy = {
@@ -95,13 +138,13 @@ def main():
                 lot = get_lot(records, LOT)
                 print(f"\n{name}: {lot.seeds:,} seeds, {lot.waiting} suspects")
                 page = browser.new_page(**device)
-                page.goto(f"{address}#view=lot&lot={LOT}")
-                page.wait_for_selector("#lot .card")
+                page.add_init_script(ARRIVAL)
+                page.goto(address.replace("/?", f"/lots/{LOT}?"))
                 page.wait_for_timeout(3 * LOOK_MS)
-                opened = timed(page, "#tiles[data-shown]", lambda page=page: page.click("#go-gallery"))
+                opened = arrival_ms(page, partial(page.click, "#go-gallery"))
                 actions, pages, decided, size = review(page, weedy, device is TABLET)
                 lot = get_lot(records, LOT)
-                show_times(f"The first page of {size}", [opened], "under 300 ms")
+                show(f"The first page of {size}", f"{opened:.0f} ms", "under 300 ms")
                 show_times("Clearing, and the next page", pages)
                 show_times("A decision", decided, "under 100 ms")
                 show(
@@ -112,6 +155,8 @@ def main():
                 page.close()
                 while decisions.undo(records, LOT).seed:
                     pass
+        copy_lot(records, LOT, MANY_LOTS - 1)
+        time_pages(folder)
 
 
 if __name__ == "__main__":

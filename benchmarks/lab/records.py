@@ -12,11 +12,9 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
-from sqlalchemy import inspect
-
 from benchmarks.common.commands import folder_bytes, run_command, show
 from benchmarks.common.yardstick import median_ms
-from db.tables import Lot
+from benchmarks.lab._bench_lot import copy_lot
 from fixtures.holders import load_holder
 from fixtures.simulator.scene import render
 from fixtures.simulator.trays import simulate_lot
@@ -83,18 +81,7 @@ def main(folder: Path, pdfs: Path) -> None:
         )
         show(f"Exporting its kernels as {suffix.upper()}", f"{took:.2f} s")
 
-    original = get_lot(records, lot)
-    counts = {key: getattr(original, key) for key in inspect(Lot).columns.keys() if key != "id"}  # noqa: SIM118
-    with records.db.write() as session:
-        for n in range(999):
-            own = {
-                "name": f"L{n}",
-                "key": f"l{n}",
-                "grower": f"Grower {n % 12}",
-                "report_number": None,
-                "confirmed": n % 4,
-            }
-            session.add(Lot(**counts | own))
+    copy_lot(records, lot, 999)
     show(
         "Listing 1,000 such lots with their verdicts",
         f"{seconds(lambda: lot_statuses(records), 5):.3f} s",

@@ -46,35 +46,41 @@ def routes(lot, plate):
     """The bench page's routes and the JSON interface, through a real server."""
     import httpx
 
+    from station.web.addresses import lot_address
     from tests.browsers import served
 
     with served(os.environ["SEEDSTATION_HOME"]) as address:
         origin, key = address.split("/?key=")
         client = httpx.Client(base_url=origin, timeout=600, trust_env=False)
 
-        def call(route, body=None, content=None, **more):
-            method = "GET" if body is None and content is None else "POST"
-            answer = client.request(method, route, params={"lot": lot, **more}, json=body, content=content)
+        def call(route, body=None, content=None, **query):
+            method = "PUT" if content else "GET" if body is None else "POST"
+            answer = client.request(method, route, params=query, json=body, content=content)
             assert answer.is_success, answer.text
             return answer
 
-        call("/", key=key)
-        tiles = call("/bench/gallery").json()["tiles"]
+        call("/lots", key=key)
+        of_lot = partial(lot_address, lot)
+        tiles = call(of_lot("/tiles")).json()["tiles"]
         names, seeds = (f"Sent {n}" for n in count()), (tile["seed"]["id"] for tile in tiles)
         timed("GET /api/lots", partial(call, "/api/lots"))
         timed("POST /api/lots", lambda: call("/api/lots", {"lot": next(names), "mass_g": 500}))
         timed("GET /api/lots/LOT", partial(call, f"/api/lots/{lot}"))
         timed("GET a draft report", partial(call, f"/api/lots/{lot}/report.pdf", draft=True))
-        timed("the list of lots", partial(call, "/bench/lots"))
-        timed("a lot", partial(call, "/bench/lot"))
-        timed("a page of 50 suspects", partial(call, "/bench/gallery"))
-        timed("one seed", partial(call, "/bench/seed", id=tiles[0]["seed"]["id"]))
-        timed("a plate", partial(call, "/bench/plate", tray=1))
-        timed("a decision", lambda: call("/bench/forms/decide", {}, id=next(seeds), decision="cultivated"))
-        page = call("/bench/gallery").json()
+        timed("the list of lots", partial(call, "/lots"))
+        timed("a lot", partial(call, of_lot()))
+        timed("a page of 50 suspects", partial(call, of_lot("/tiles")))
+        timed("one seed", partial(call, of_lot(f"/seeds/{tiles[0]['seed']['id']}")))
+        timed("a plate", partial(call, of_lot("/plates/1/seeds")))
+        timed("a decision", lambda: call(of_lot(f"/seeds/{next(seeds)}/decide"), {}, decision="cultivated"))
+        page = call(of_lot("/tiles")).json()
         clearing = {"ticket": page["ticket"], "ids": [tile["seed"]["id"] for tile in page["tiles"]]}
-        timed_once("clearing a page", partial(call, "/bench/clear", clearing))
-        timed_once("the first photo", partial(call, "/bench/pictures/plate", None, Path(plate).read_bytes()))
+        timed_once("clearing a page", partial(call, of_lot("/clear"), clearing))
+        [source] = call(of_lot("/pictures"), ["photo"]).json()
+        timed_once(
+            "the first photo",
+            partial(call, of_lot("/pictures"), None, Path(plate).read_bytes(), source=source),
+        )
 
 
 async def _keys(lot):

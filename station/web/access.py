@@ -16,6 +16,7 @@ from station.inspection.people import tokens
 from station.inspection.people.signing_in import has_accounts, identify
 from station.inspection.records.store import KEYS_FOLDER, Records
 from station.web import sign_ins
+from station.web.addresses import address
 
 _LEAST_SECRET_LETTERS = 32
 _HEADERS = {
@@ -62,7 +63,7 @@ class Gate:
     def single_address(self, path: str = "/") -> str:
         """Give an address that works once, for a browser's command line, which other users can read."""
         self._single_keys.add(key := secrets.token_urlsafe())
-        return f"{self.origins[0]}{path}?key={key}"
+        return self.origins[0] + address(path, key=key)
 
     def opens(self, key: str) -> bool:
         """Tell whether this is the key."""

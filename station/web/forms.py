@@ -4,7 +4,7 @@ import re
 import shutil
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
@@ -89,7 +89,9 @@ def typed_in(sent: FormData) -> dict[str, str]:
 
 def _save(upload: UploadFile, folder: Path) -> Path:
     """The sender's name is kept for the messages, but never as a path."""
-    name = re.sub(r"[^\w.()+ -]", "_", upload.filename or "").encode()[-_MOST_NAME_BYTES:]
+    name = re.sub(r"[^\w.()+ -]", "_", PureWindowsPath(upload.filename or "").name).encode()[
+        -_MOST_NAME_BYTES:
+    ]
     folder.mkdir(parents=True)
     path = folder / (name.decode(errors="ignore").strip(". ") or "file")
     with path.open("wb") as file:

@@ -62,7 +62,7 @@ def latest_validations(records: Records) -> dict[str | None, Validation]:
     """Give each model's last validation by the model's hash, and the dehulled test's under None."""
     query = select(StoredModel.sha256, Validation).select_from(Validation).outerjoin(StoredModel)
     with records.db.read() as session:
-        return dict(session.execute(query.order_by(Validation.id)).tuples().all())
+        return {row[0]: row[1] for row in session.execute(query.order_by(Validation.id))}
 
 
 def readiness(records: Records) -> Readiness:

@@ -81,13 +81,13 @@ def photos_form(known: TeachingSet, on_progress: OnProgress, name: str = "") -> 
         Field("photos", "Photos", kind=Kind.PHOTOS, required=True),
     ]
     text = "Each photo shows the whole mat, with seeds of this one kind alone. Put no seed into two photos."
-    return Form(f"Add photos to {known.name}", fields, add, "Add", text)
+    return Form(f"Add photos to the set '{known.name}'", fields, add, "Add", text)
 
 
 def take_out_form(known: TeachingSet) -> Form[str]:
     """Confirm that a set's last plate is to go."""
     form = Form(
-        f"Take the last plate out of {known.name}?",
+        f"Take the last plate out of the set '{known.name}'?",
         [],
         known.remove_last,
         "Take out",
@@ -110,7 +110,7 @@ def library_form(station: Workstation, known: TeachingSet, on_progress: OnProgre
         return with_problems(fit)
 
     fields = [Field("features", "Features", choices=list(WEEDY_RICE.feature_sets)), _SENSITIVITY, _NOTE]
-    return Form(f"Build a library from {known.name}", fields, build, "Build", _OF_FEATURES)
+    return Form(f"Build a library from the set '{known.name}'", fields, build, "Build", _OF_FEATURES)
 
 
 def model_form(station: Workstation) -> Form[None]:

@@ -9,7 +9,8 @@
 export const $ = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 
 /** @param {string} selector @param {ParentNode} within */
-export const all = (selector, within = document) => /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
+export const all = (selector, within = document) =>
+  /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
 
 /** Give the nearest element of a kind round the target of an event. @param {Event} event @param {string} selector */
 export const around = ({ target }, selector) =>
@@ -33,7 +34,8 @@ export function set(node, attributes) {
 }
 
 /** @param {string} tag @param {Attributes} attributes @param {Child[]} children */
-export const html = (tag, attributes = {}, ...children) => fill(set(document.createElement(tag), attributes), ...children);
+export const html = (tag, attributes = {}, ...children) =>
+  fill(set(document.createElement(tag), attributes), ...children);
 
 /** @param {string} tag @param {Attributes} attributes @param {Child[]} children */
 export const svg = (tag, attributes = {}, ...children) =>

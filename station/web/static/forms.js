@@ -8,7 +8,9 @@ const formIn = (text) => /** @type {HTMLFormElement} */ (document.importNode(par
 
 /** Bring a form's refusal into view, with the cursor in its field. @param {HTMLElement} form */
 export function attend(form) {
-  const [field] = [...all("[aria-invalid]", form), ...all("input:not([type=hidden], [type=checkbox]), select", form)];
+  const fields = all("input:not([type=hidden], [type=checkbox]), select", form);
+  // Passwords are typed again after a refusal.
+  const [field] = [...all("[aria-invalid]", form), ...all("#refusal ~ * [type=password]", form), ...fields];
   const [refusal] = all("#refusal", form);
   if (refusal || !matchMedia("(pointer: coarse)").matches) field?.focus({ preventScroll: true });
   refusal?.scrollIntoView({ block: "center" });
@@ -49,7 +51,9 @@ export async function send(form) {
 /** Show a form over the page until it is taken, and give the answer, or null if it is cancelled. @param {string} text */
 export function ask(text) {
   const cancel = html("button", { type: "button", class: "cancel" }, "Cancel");
-  const dialog = /** @type {HTMLDialogElement} */ (html("dialog", { "aria-label": "A question about this seed" }, formIn(text)));
+  const dialog = /** @type {HTMLDialogElement} */ (
+    html("dialog", { "aria-label": "A question about this seed" }, formIn(text))
+  );
   const offerCancel = () => all(".buttons", dialog)[0].append(cancel);
   /** @type {Promise<Step | null>} */
   let sending = Promise.resolve(null);
@@ -66,10 +70,12 @@ export function ask(text) {
   document.body.append(dialog);
   dialog.showModal();
   attend(dialog);
-  return /** @type {typeof sending} */ (new Promise((resolve) => {
-    dialog.onclose = () => {
-      dialog.remove();
-      resolve(sending);
-    };
-  }));
+  return /** @type {typeof sending} */ (
+    new Promise((resolve) => {
+      dialog.onclose = () => {
+        dialog.remove();
+        resolve(sending);
+      };
+    })
+  );
 }

@@ -22,17 +22,21 @@ let page = { tiles: [], typical: [], ticket: "", previous: null, next: null, lat
 let start = Number(asked.get("start"));
 let size = Number(localStorage.tileSize ?? (innerWidth < 900 ? 0 : innerWidth < 1400 ? 1 : 2));
 let layout = measure();
-let shownAt = Infinity;
 let loads = 0;
+let keeping = 0;
 
 const seeds = () => page.tiles.map((tile) => tile.seed);
 const ids = () => seeds().map((seed) => seed.id);
 const usual = () => page.typical[0] ?? page.tiles[0]?.specimen ?? { length: 1, width: 1 };
 const scale = () => Math.min(layout.room[0] / (1.3 * usual().length), layout.room[1] / (1.3 * usual().width));
 /** @param {number} id */
-const shows = (id) => shownAt < Infinity && canBeJudged($(`#tile-${id} img`));
+const shows = (id) => Boolean(board.dataset.shown) && canBeJudged($(`#tile-${id} img`));
 /** @returns {Seed[]} */
-const undecided = () => seeds().filter((seed) => (shelf === "aside" ? !seed.decision : waits(seed)) && !review.saving.includes(seed.id));
+const undecided = () =>
+  seeds().filter((seed) => (shelf === "aside" ? !seed.decision : waits(seed)) && !review.saving.includes(seed.id));
+
+/** @param {boolean} allowed */
+const allowClearing = (allowed) => $("#clear").toggleAttribute("data-looked", allowed);
 
 function measure() {
   const { clientWidth, clientHeight } = board;
@@ -51,7 +55,13 @@ function drawTile(tile, index) {
   return html(
     "div",
     { id: `tile-${seed.id}`, role: "option", "data-id": seed.id },
-    html("div", { class: "head" }, newPlate && html("b", { class: "plate" }, `Plate ${seed.plate}`), html("b", {}, seed.pick), html("span", {}, squareOf(seed))),
+    html(
+      "div",
+      { class: "head" },
+      newPlate && html("b", { class: "plate" }, `Plate ${seed.plate}`),
+      html("b", {}, seed.pick),
+      html("span", {}, squareOf(seed)),
+    ),
     specimen(tile.specimen, scale(), layout.room, usual().length),
     html("p"),
   );
@@ -61,13 +71,18 @@ function drawTile(tile, index) {
 function drawStates() {
   for (const [index, { seed, reasons }] of page.tiles.entries()) {
     const { kind, sign, words } = markOf(seed, review.saving.includes(seed.id));
-    const tile = set(/** @type {HTMLElement} */ (board.children[index]), { class: `tile surround ${kind}`, "aria-selected": String(seed.id === review.chosen) });
+    const tile = set(/** @type {HTMLElement} */ (board.children[index]), {
+      class: `tile surround ${kind}`,
+      "aria-selected": String(seed.id === review.chosen),
+    });
     const caption = /** @type {HTMLElement} */ (tile.lastChild);
     const text = words ? `${sign} ${words}` : reasons.slice(0, layout.across < 175 ? 1 : 2).join(", ");
     if (caption.textContent !== text) set(fill(caption, text), { class: words && `mark ${kind}` });
   }
   set(board, { "aria-activedescendant": ids().includes(review.chosen ?? 0) && `tile-${review.chosen}` });
-  $("#page-count").textContent = page.tiles.length ? `${page.tiles.length} shown, ${page.later.toLocaleString("en")} after them` : "";
+  $("#page-count").textContent = page.tiles.length
+    ? `${page.tiles.length} shown, ${page.later.toLocaleString("en")} after them`
+    : "";
   set($("#page-back"), { disabled: !page.previous });
   set($("#page-on"), { disabled: !page.next });
   const count = undecided().length;
@@ -79,7 +94,12 @@ function drawStates() {
 function drawReferences(weedy = []) {
   const half = Math.max(1, Math.floor(layout.columns / 2));
   const cell = (/** @type {Specimen} */ each, /** @type {string} */ caption, kind = "") =>
-    html("figure", { class: kind }, html("figcaption", {}, caption), specimen(each, scale(), [layout.room[0], 62], usual().length));
+    html(
+      "figure",
+      { class: kind },
+      html("figcaption", {}, caption),
+      specimen(each, scale(), [layout.room[0], 62], usual().length),
+    );
   $("#references").style.gridTemplateColumns = `repeat(${layout.columns}, minmax(0, 1fr))`;
   fill(
     $("#references"),
@@ -100,14 +120,13 @@ function select(id, unasked = false) {
   keepPlace("gallery", here);
   if (seed) keepPlace("plate", ofLot(`/plates/${seed.plate}`, { seed: seed.id }));
 }
-let keeping = 0;
 
 /** Show the page that begins `from` a seed. The `kept` ones stay on it, though decided. @param {number} from @param {number[]} kept @param {number | null} [chosen] @returns {Promise<void>} */
 async function load(from, kept = [], chosen) {
   const turn = ++loads;
   const measured = measure();
   const query = { shelf, plate, count: measured.columns * measured.rows };
-  shownAt = Infinity;
+  allowClearing(false);
   delete board.dataset.shown;
   const loaded = /** @type {Tiles} */ (await insist(ofLot("/tiles", { ...query, start: from, ids: kept })));
   if (turn !== loads) return;
@@ -121,20 +140,23 @@ async function load(from, kept = [], chosen) {
   await Promise.all(all("img", board).map((picture) => /** @type {HTMLImageElement} */ (picture).decode()));
   await painted();
   if (turn !== loads) return;
-  shownAt = performance.now();
+  setTimeout(() => turn === loads && allowClearing(true), LEAST_LOOK_MS);
   board.dataset.shown = String(page.tiles.length);
   // The station gets the next page ready while the analyst looks at this one.
-  setTimeout(() => turn === loads && page.next && fetch(ofLot("/tiles", { ...query, start: page.next })).catch(() => {}), LEAST_LOOK_MS / 2);
+  setTimeout(
+    () => turn === loads && page.next && fetch(ofLot("/tiles", { ...query, start: page.next })).catch(() => {}),
+    LEAST_LOOK_MS / 2,
+  );
 }
 
 async function clear() {
-  if (performance.now() - shownAt < LEAST_LOOK_MS) return say("Look at this page first.", "plain");
-  const [open, { ticket }, left, seenAt, turn] = [undecided(), page, { start, ids: ids() }, shownAt, loads];
+  if (!$("#clear[data-looked]")) return say("Look at this page first.", "plain");
+  const [open, { ticket }, left, turn] = [undecided(), page, { start, ids: ids() }, loads];
   const judged = open.map((seed) => seed.id).filter(shows);
   const unseen = open.length - judged.length;
   const leftOut = `${unseen} are hidden or too small here to be judged, and still wait. Choose each, or make the seeds or the window larger.`;
   if (unseen && !judged.length) return say(leftOut, "error");
-  shownAt = Infinity;
+  allowClearing(false);
   const done = await review.inTurn(async () => {
     if (judged.length) {
       const { said } = /** @type {Step} */ (await insist(ofLot("/clear"), asJson({ ticket, ids: judged })));
@@ -143,7 +165,7 @@ async function clear() {
     }
     await load(left.start);
   });
-  if (!done && turn === loads) shownAt = seenAt;
+  if (!done && turn === loads) allowClearing(true);
 }
 
 /** @param {Seed[]} changed */

@@ -45,10 +45,14 @@ export class Glass {
       if (fingers.delete(event.pointerId) && travelled < TAP_PX) onTap(this.inPicture(pointOf(event)), event);
     };
     element.onpointercancel = (event) => fingers.delete(event.pointerId);
-    element.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      this.zoomBy(event.deltaY < 0 ? 1.2 : 1 / 1.2, pointOf(event));
-    }, { passive: false });
+    element.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        this.zoomBy(event.deltaY < 0 ? 1.2 : 1 / 1.2, pointOf(event));
+      },
+      { passive: false },
+    );
   }
 
   get room() {
@@ -73,7 +77,8 @@ export class Glass {
   /** Move the picture. Some of it always stays in view. @param {number} right @param {number} down */
   pan(right, down) {
     [this.left, this.top] = [this.left + right, this.top + down].map((edge, axis) =>
-      Math.min(Math.max(edge, this.room[axis] / 2 - this.size[axis] * this.zoom), this.room[axis] / 2));
+      Math.min(Math.max(edge, this.room[axis] / 2 - this.size[axis] * this.zoom), this.room[axis] / 2),
+    );
     this.onMove();
   }
 

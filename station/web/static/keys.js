@@ -4,7 +4,12 @@ import { $, all, around } from "./dom.js";
 
 /** Tell whether a key is meant for the page, and not for a field, a dialog or the browser. @param {KeyboardEvent} event */
 export const isForPage = (event) =>
-  !($("dialog[open], .sheet main .form") || around(event, "input:not([type=file]), select") || event.metaKey || event.ctrlKey !== event.altKey);
+  !(
+    $("dialog[open], .sheet main .form") ||
+    around(event, "input:not([type=file]), select") ||
+    event.metaKey ||
+    event.ctrlKey !== event.altKey
+  );
 
 /** @param {KeyboardEvent} event */
 export function pressByKey(event) {
@@ -12,7 +17,8 @@ export function pressByKey(event) {
   if (event.key === "Enter" && event.repeat) return event.preventDefault();
   if (!isForPage(event) || (event.key === "Enter" && around(event, "button, a, input, summary"))) return;
   const control = all("[data-key]").find(
-    (each) => each.dataset.key?.split(" ").includes(event.key.toLowerCase()) && !each.closest("[hidden]:not(#help), :disabled"),
+    (each) =>
+      each.dataset.key?.split(" ").includes(event.key.toLowerCase()) && !each.closest("[hidden]:not(#help), :disabled"),
   );
   if (!control) return;
   event.preventDefault();

@@ -35,7 +35,8 @@ function show() {
       continue;
     }
     const copy = document.importNode(anew, true);
-    const held = part.contains(focused) && all("a, button", copy).find((each) => each.textContent === focused?.textContent);
+    const held =
+      part.contains(focused) && all("a, button", copy).find((each) => each.textContent === focused?.textContent);
     sources.set(part.id, anew.outerHTML);
     part.replaceWith(copy);
     if (held) held.focus();
@@ -114,13 +115,21 @@ export function follow() {
     toldAt = performance.now();
     fetch("/active", { method: "POST", keepalive: true }).catch(() => {});
   };
-  const release = () => setTimeout(() => {
-    pressed = false;
-    show();
-  }, 50);
-  if ($("#sign-out")) for (const kind of ["keydown", "pointerdown", "wheel"]) addEventListener(kind, tellActive, { passive: true });
+  const release = () =>
+    setTimeout(() => {
+      pressed = false;
+      show();
+    }, 50);
+  if ($("#sign-out"))
+    for (const kind of ["keydown", "pointerdown", "wheel"]) addEventListener(kind, tellActive, { passive: true });
   for (const kind of ["pointerup", "pointercancel", "focusout"]) addEventListener(kind, release, true);
-  addEventListener("pointerdown", () => { pressed = true; }, true);
+  addEventListener(
+    "pointerdown",
+    () => {
+      pressed = true;
+    },
+    true,
+  );
   addEventListener("pagehide", () => stream?.close());
   addEventListener("pageshow", (event) => event.persisted && leave());
   document.addEventListener("visibilitychange", listen);

@@ -14,7 +14,8 @@ history.replaceState(history.state, "", here);
 
 function switchTheme() {
   const root = document.documentElement.dataset;
-  root.theme = (root.theme || (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark" ? "light" : "dark";
+  root.theme =
+    (root.theme || (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark" ? "light" : "dark";
   // biome-ignore lint/suspicious/noDocumentCookie: Safari has the Cookie Store only since 18.4.
   document.cookie = `theme=${root.theme}; path=/; max-age=31536000; samesite=lax`;
 }
@@ -27,14 +28,18 @@ function stayIfOffline(event) {
 }
 
 addEventListener("keydown", pressByKey);
-document.addEventListener("click", (event) => {
-  const [link, weigh] = [around(event, "a[href]"), around(event, "[data-weigh]")];
-  const place = link?.dataset.place && placeIn(link.dataset.place);
-  if (place) link.setAttribute("href", place);
-  if (link) stayIfOffline(event);
-  if (weigh) Object.assign($(`[id="${weigh.dataset.weigh}"]`), { value: "balance" });
-  if (around(event, "#theme")) switchTheme();
-}, true);
+document.addEventListener(
+  "click",
+  (event) => {
+    const [link, weigh] = [around(event, "a[href]"), around(event, "[data-weigh]")];
+    const place = link?.dataset.place && placeIn(link.dataset.place);
+    if (place) link.setAttribute("href", place);
+    if (link) stayIfOffline(event);
+    if (weigh) Object.assign($(`[id="${weigh.dataset.weigh}"]`), { value: "balance" });
+    if (around(event, "#theme")) switchTheme();
+  },
+  true,
+);
 document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLInputElement && target.dataset.send) sendPhotos(target);
   if (target instanceof HTMLSelectElement && target.form?.hasAttribute("data-chooser")) target.form.requestSubmit();
@@ -49,11 +54,15 @@ document.addEventListener("submit", async (event) => {
 });
 // A long notice covers some of the page, and folds once the person goes on.
 for (const kind of ["keydown", "click"]) {
-  addEventListener(kind, (event) => {
-    const shown = $("#notice").textContent;
-    const opening = around(event, "#notice:not(.open)");
-    setTimeout(() => $("#notice").textContent === shown && $("#notice").classList.toggle("open", Boolean(opening)));
-  }, true);
+  addEventListener(
+    kind,
+    (event) => {
+      const shown = $("#notice").textContent;
+      const opening = around(event, "#notice:not(.open)");
+      setTimeout(() => $("#notice").textContent === shown && $("#notice").classList.toggle("open", Boolean(opening)));
+    },
+    true,
+  );
 }
 
 if (sessionStorage.notice) say(.../** @type {[string, "good"]} */ (JSON.parse(sessionStorage.notice)));

@@ -49,9 +49,12 @@ export async function sendPhotos(input) {
   const notes = stored.filter((each) => !each.good || files.length === 1).map((each) => each.said);
   const count = files.length > 1 ? [`${stored.length} of ${files.length} pictures are stored.`] : [];
   const told = [...faults, ...notes];
-  const more = told.length > MOST_TOLD ? [`…and ${told.length - MOST_TOLD} more, which the audit trail and the plates have.`] : [];
+  const more =
+    told.length > MOST_TOLD ? [`…and ${told.length - MOST_TOLD} more, which the audit trail and the plates have.`] : [];
   const said = [...count, ...told.slice(0, MOST_TOLD), ...more].join(" ");
   if (faults.length) return goAndSay(ofLot(), said, "error");
-  const to = stored.some((each) => each.waiting) ? ofLot("/gallery", { plate: files.length === 1 && stored[0].plate }) : ofLot();
+  const to = stored.some((each) => each.waiting)
+    ? ofLot("/gallery", { plate: files.length === 1 && stored[0].plate })
+    : ofLot();
   goAndSay(to, said, stored.every((each) => each.good) ? "good" : "plain");
 }

@@ -30,7 +30,12 @@ const isOpen = (seed) => waits(seed) && !review.saving.includes(seed.id);
 /** @param {Outlined} suspect */
 function marked({ seed, outline }) {
   const { kind, sign } = markOf(seed, review.saving.includes(seed.id));
-  return { id: seed.id, outline, sign: `${sign}${seed.pick ?? ""}`, kind: `${kind}${seed.id === review.chosen ? " chosen" : ""}` };
+  return {
+    id: seed.id,
+    outline,
+    sign: `${sign}${seed.pick ?? ""}`,
+    kind: `${kind}${seed.id === review.chosen ? " chosen" : ""}`,
+  };
 }
 
 /** The stored picture of a large frame is reduced, so each seed's own crop is laid over it. */
@@ -39,7 +44,10 @@ function drawDetails() {
   const near = plate.objects.filter(({ x, y }) => x > left && x < right && y > top && y < bottom);
   const drawn = new Set(all("#details image").map((image) => Number(image.dataset.crop)));
   if (!plate.reduced || near.length > MOST_DETAILS) return;
-  for (const { id, crop: [x, y, width, height] } of near.filter((each) => !drawn.has(each.id))) {
+  for (const {
+    id,
+    crop: [x, y, width, height],
+  } of near.filter((each) => !drawn.has(each.id))) {
     $("#details").append(svg("image", { "data-crop": id, href: ofLot(`/seeds/${id}/crop`), x, y, width, height }));
   }
 }
@@ -53,12 +61,26 @@ function drawLabels() {
 }
 
 function drawSeeds() {
-  fill($("#outlines"), outlined().map(marked).map(({ id, kind, outline }) => svg("g", { "data-id": id, class: kind }, haloed("polygon", { points: points(outline) }))));
+  fill(
+    $("#outlines"),
+    outlined()
+      .map(marked)
+      .map(({ id, kind, outline }) =>
+        svg("g", { "data-id": id, class: kind }, haloed("polygon", { points: points(outline) })),
+      ),
+  );
   for (const [index, suspect] of plate.suspects.entries()) {
     const { id, kind, sign } = marked(suspect);
     // An entry that is replaced under a finger loses its tap.
-    const entry = /** @type {HTMLElement} */ ($("#picks").children[index] ?? $("#picks").appendChild(html("div", { role: "option" }, html("b"), html("span"))));
-    set(entry, { id: `pick-${id}`, class: `mark ${kind}`, "data-id": id, "aria-selected": String(id === review.chosen) });
+    const entry = /** @type {HTMLElement} */ (
+      $("#picks").children[index] ?? $("#picks").appendChild(html("div", { role: "option" }, html("b"), html("span")))
+    );
+    set(entry, {
+      id: `pick-${id}`,
+      class: `mark ${kind}`,
+      "data-id": id,
+      "aria-selected": String(id === review.chosen),
+    });
     [entry.children[0].textContent, entry.children[1].textContent] = [sign, squareOf(suspect.seed)];
   }
   for (const gone of all("#picks > *").slice(plate.suspects.length)) gone.remove();
@@ -89,8 +111,10 @@ function select(id, zoom = true, unasked = false) {
 function tap([x, y], event) {
   const reach = REACH_PX / glass.zoom;
   const named = document.elementFromPoint(event.clientX, event.clientY)?.closest("[data-id]")?.getAttribute("data-id");
-  const under = plate.objects.filter(({ crop: [left, top, width, height] }) =>
-    x > left - reach && x < left + width + reach && y > top - reach && y < top + height + reach);
+  const under = plate.objects.filter(
+    ({ crop: [left, top, width, height] }) =>
+      x > left - reach && x < left + width + reach && y > top - reach && y < top + height + reach,
+  );
   const [nearest] = under.sort((a, b) => Math.hypot(a.x - x, a.y - y) - Math.hypot(b.x - x, b.y - y));
   if (named || nearest) select(named ? Number(named) : nearest.id, glass.zoom < 1.5 * glass.fitting);
 }
@@ -101,9 +125,16 @@ async function find(typed) {
   /** @type {Seed[]} */
   const found = /^\d+$/.test(typed) ? numbered : await call(ofLot(`${below}/find`, { place: typed }));
   if (!found.length) return say(`This plate has no suspect ${typed}.`, "error");
-  const there = seeds().filter((seed) => squareOf(seed) === squareOf(found[0]) && found.some((each) => each.id === seed.id));
+  const there = seeds().filter(
+    (seed) => squareOf(seed) === squareOf(found[0]) && found.some((each) => each.id === seed.id),
+  );
   select(found[0].id);
-  say(there.length > 1 ? `${squareOf(found[0])} has the suspects ${there.map((seed) => seed.pick).join(", ")}. Type the number of the one you mean.` : "", "plain");
+  say(
+    there.length > 1
+      ? `${squareOf(found[0])} has the suspects ${there.map((seed) => seed.pick).join(", ")}. Type the number of the one you mean.`
+      : "",
+    "plain",
+  );
 }
 
 const review = new Review({
@@ -140,7 +171,8 @@ const review = new Review({
   },
   async undone(seed, said) {
     // The page is left once this step has ended.
-    if (seed.plate !== number) return void setTimeout(goAndSay, 0, ofLot(`/plates/${seed.plate}`, { seed: seed.id }), said, "good");
+    if (seed.plate !== number)
+      return void setTimeout(goAndSay, 0, ofLot(`/plates/${seed.plate}`, { seed: seed.id }), said, "good");
     plate = await insist(ofLot(`${below}/seeds`));
     select(seed.id, true, true);
   },
@@ -161,10 +193,22 @@ $("#photo").addEventListener("load", () => {
   $("#plate").dataset.shown = "";
 });
 set($("#photo"), { href: address, width, height });
-fill($("#lines"), svg("path", { d: ruled.map((at) => (at < width ? `M${at} 0V${height}` : "") + (at < height ? `M0 ${at}H${width}` : "")).join("") }));
-fill($("#scenery"), plate.scenery.flatMap(({ outline }) => haloed("polygon", { points: points(outline) })));
+fill(
+  $("#lines"),
+  svg("path", {
+    d: ruled.map((at) => (at < width ? `M${at} 0V${height}` : "") + (at < height ? `M0 ${at}H${width}` : "")).join(""),
+  }),
+);
+fill(
+  $("#scenery"),
+  plate.scenery.flatMap(({ outline }) => haloed("polygon", { points: points(outline) })),
+);
 glass.showAll();
-select(picking ? undefined : Number(new URLSearchParams(location.search).get("seed")) || seeds().find(waits)?.id, false, true);
+select(
+  picking ? undefined : Number(new URLSearchParams(location.search).get("seed")) || seeds().find(waits)?.id,
+  false,
+  true,
+);
 $("#picking .main")?.focus();
 
 $("#picks").onclick = (event) => around(event, "[data-id]") && select(Number(around(event, "[data-id]")?.dataset.id));

@@ -34,7 +34,7 @@ export class Review {
   chosen = null;
   /** The ids of the seeds whose steps are not stored yet, one for each step. @type {number[]} */
   saving = [];
-  #chosenAt = 0;
+  #look = 0;
   #closeUps = 0;
   /** @type {Promise<unknown>} */
   #queue = Promise.resolve();
@@ -62,7 +62,11 @@ export class Review {
       // The last seed's close-up must not be taken for this one's.
       $("#seed").classList.add("stale");
     }
-    this.#chosenAt = unasked && id !== this.chosen ? performance.now() : -Infinity;
+    if (id !== this.chosen || !unasked) {
+      clearTimeout(this.#look);
+      $("aside").toggleAttribute("data-looked", !unasked);
+      this.#look = setTimeout(() => $("aside").toggleAttribute("data-looked", true), LEAST_LOOK_MS);
+    }
     this.chosen = id;
     this.#showCloseUp().catch(report);
   }
@@ -96,7 +100,10 @@ export class Review {
       } catch (error) {
         const later = this.#begun - number;
         this.#dropped = this.#begun;
-        say(`${wordsOf(error)}${later ? ` The ${later > 1 ? `${later} steps` : "step"} after it must be taken again.` : ""}`, "error");
+        say(
+          `${wordsOf(error)}${later ? ` The ${later > 1 ? `${later} steps` : "step"} after it must be taken again.` : ""}`,
+          "error",
+        );
         return false;
       } finally {
         if (!--this.#queued) document.body.removeAttribute("aria-busy");
@@ -121,7 +128,7 @@ export class Review {
   async #stepOnChosen(below, decision) {
     const id = this.chosen;
     if (!id) return say("Choose a seed first.", "plain");
-    if (performance.now() - this.#chosenAt < LEAST_LOOK_MS) return say("This seed has only just come up. Look at it, then decide.", "error");
+    if (!$("aside[data-looked]")) return say("This seed has only just come up. Look at it, then decide.", "error");
     if (decision === "cultivated" && !this.view.shows(id) && !canBeJudged($(`#seed[data-shown="${id}"] img`))) {
       return say("This seed is not shown large enough to be cleared. Look at it on the plate.", "error");
     }
@@ -180,13 +187,19 @@ export class Review {
   #jump(digit) {
     const [seeds, now] = [this.view.seeds(), performance.now()];
     const fresh = !this.#typed.digits || now - this.#typed.at > NEXT_DIGIT_MS;
-    const from = fresh ? Math.max(0, seeds.findIndex((seed) => seed.id === this.chosen)) : this.#typed.from;
+    const from = fresh
+      ? Math.max(
+          0,
+          seeds.findIndex((seed) => seed.id === this.chosen),
+        )
+      : this.#typed.from;
     const digits = (fresh ? "" : this.#typed.digits) + digit;
     const turned = [...seeds.slice(from + 1), ...seeds.slice(0, from + 1)];
     const named = turned.filter((each) => each.pick === Number(digits));
     this.#typed = { digits, at: now, from };
     // A number that names nothing must not leave the next key to act on the seed of its first digit.
-    if (named.length) this.view.select((named.find((each) => each.plate === seeds[from].plate && each !== seeds[from]) ?? named[0]).id);
+    if (named.length)
+      this.view.select((named.find((each) => each.plate === seeds[from].plate && each !== seeds[from]) ?? named[0]).id);
     else this.view.select(0);
   }
 }

@@ -38,7 +38,13 @@ export function specimen({ picture, length, width }, scale, [across, down], usua
   return html(
     "div",
     { class: "specimen", style: { height: `${down}px` } },
-    html("img", { src: picture, alt: "", style, draggable: "false", "data-seed-px": Math.round(usual * scale * share) }),
+    html("img", {
+      src: picture,
+      alt: "",
+      style,
+      draggable: "false",
+      "data-seed-px": Math.round(usual * scale * share),
+    }),
     share < 0.98 && html("small", {}, `at ${Math.round(100 * share)}%`),
   );
 }
@@ -46,7 +52,12 @@ export function specimen({ picture, length, width }, scale, [across, down], usua
 /** Tell whether a box lies in the part of the window that is seen. @param {DOMRect} box */
 export function isInView({ left, top, right, bottom }) {
   const { offsetLeft = 0, offsetTop = 0, width = innerWidth, height = innerHeight } = visualViewport ?? {};
-  return left >= offsetLeft - 1 && top >= offsetTop - 1 && right <= offsetLeft + width + 1 && bottom <= offsetTop + height + 1;
+  return (
+    left >= offsetLeft - 1 &&
+    top >= offsetTop - 1 &&
+    right <= offsetLeft + width + 1 &&
+    bottom <= offsetTop + height + 1
+  );
 }
 
 /** Tell whether a specimen's picture is large enough to judge, and nothing hides it. @param {HTMLElement | null} picture */
@@ -68,8 +79,18 @@ function whereItLies({ photo: { address, width, height }, outline, tile: { seed 
   return html(
     "div",
     { class: "where" },
-    svg("svg", { viewBox: near, role: "img", "aria-label": "Among its neighbours" }, photo(), haloed("polygon", { points: points(outline) })),
-    svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "On the plate" }, photo(), haloed("path", { d: sights })),
+    svg(
+      "svg",
+      { viewBox: near, role: "img", "aria-label": "Among its neighbours" },
+      photo(),
+      haloed("polygon", { points: points(outline) }),
+    ),
+    svg(
+      "svg",
+      { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "On the plate" },
+      photo(),
+      haloed("path", { d: sights }),
+    ),
   );
 }
 

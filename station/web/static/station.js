@@ -18,7 +18,9 @@ export class Refusal extends Error {
 
 /** Give an address of this page's lot. @param {string} below @param {Query} query */
 export function ofLot(below = "", query = {}) {
-  const pairs = Object.entries(query).flatMap(([name, value]) => (value ? [value].flat().map((each) => [name, String(each)]) : []));
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    value ? [value].flat().map((each) => [name, String(each)]) : [],
+  );
   return `${lot}${below}${pairs.length ? "?" : ""}${new URLSearchParams(pairs)}`;
 }
 
@@ -45,7 +47,11 @@ export async function insist(address, options) {
 }
 
 /** @param {unknown} body @returns {RequestInit} */
-export const asJson = (body) => ({ method: "POST", body: JSON.stringify(body), headers: { "content-type": "application/json" } });
+export const asJson = (body) => ({
+  method: "POST",
+  body: JSON.stringify(body),
+  headers: { "content-type": "application/json" },
+});
 
 /** Give a refusal's words. Any other error is a fault of the script, and is thrown on. @param {unknown} error */
 export function wordsOf(error) {

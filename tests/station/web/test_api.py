@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 from contextlib import closing
 
 import pytest
@@ -9,9 +10,9 @@ from station.inspection.lots.register import edit_lot
 from station.inspection.people.tokens import add_token, revoke_token
 from station.inspection.records.permissions import NotAllowed
 from station.inspection.reporting.issuing import issue_report
+from station.web.addresses import lot_address
 from tests import lab
-from tests.staff import quick_hashes, staff  # noqa: F401
-from tests.station.web.servers import client_of, serving
+from tests.station.web.servers import client_of, serving, submit
 
 
 def bearing(server, token):
@@ -24,6 +25,9 @@ def test_a_system_registers_a_lot_reads_its_results_and_fetches_its_report(ready
     with serving(ready) as server, bearing(server, token) as lims:
         new = {"lot": name, **lab.DETAILS, "received_on": "2026-03-01"}
         assert [lims.post("/api/lots", json=new).status_code for _ in range(2)] == [201, 200]
+        assert (
+            "number of grams" in lims.post("/api/lots", json={"lot": "L9", "mass_g": True}).json()["detail"]
+        )
         assert audit_trail(ready, name)[0].person == "LIMS"
         changed = lims.post("/api/lots", json=new | {"variety": "Other"})
         assert changed.status_code == 400 and "is on file with variety 'Jasmine'" in changed.json()["detail"]
@@ -39,7 +43,7 @@ def test_a_system_registers_a_lot_reads_its_results_and_fetches_its_report(ready
         assert hashlib.sha256(pdf).hexdigest() == results["reports"][0]["sha256"]
         assert lims.get("/api/lots").json() == json.loads(seedstation("lots", "--json").stdout)
 
-        assert lims.post("/bench/forms/amend", params={"lot": name}, json={"reason": "x"}).status_code == 401
+        assert lims.post(lot_address(name, "/amend"), data={"reason": "x"}).status_code == 401
         assert seedstation("tokens", "--revoke", "lims").returncode == 0
         assert lims.get("/api/lots").status_code == 401
     assert seedstation("tokens").stdout.split()[:2] == ["LIMS", "revoked"]
@@ -85,16 +89,16 @@ def test_with_accounts_a_manager_makes_tokens_and_older_ones_end(ready, request)
 
 def test_the_page_signs_only_what_it_showed_and_a_system_learns_of_a_withdrawal(ready):
     def opened(form):
-        fields = page.get(f"/bench/forms/{form}?lot=L1").json()["fields"]
-        return lambda **typed: page.post(
-            f"/bench/forms/{form}?lot=L1", json={each["key"]: each["initial"] for each in fields} | typed
+        hidden = dict(
+            re.findall('type="hidden" name="(.*?)" value="(.*?)"', page.get(f"/lots/L1/{form}").text)
         )
+        return lambda **typed: submit(page, f"/lots/L1/{form}", **hidden | typed)
 
     lab.finished_lot(ready)
     with serving(ready) as server, closing(client_of(server)) as page:
         sign = opened("issue")
         edit_lot(ready, "L1", "Wrong tag", variety="Basmati")
-        assert "changed since you saw it" in sign(signer="Sam").json()["detail"]
+        assert "changed since you saw it" in sign(signer="Sam").text
         assert opened("issue")(signer="Sam").is_success
         assert page.get("/api/lots/L1").json()["reports"][0]["standing"] == "current"
 

@@ -12,7 +12,7 @@ from station.core.io.pictures import OnProblem
 from station.core.kernels import Kernels
 from station.core.learning.data.folders import labelled_pictures
 from station.core.learning.samples import Samples
-from station.core.models.model import Model, UnfitPictureError
+from station.core.models.model import Model, UnscaledPictureError
 from station.core.models.scores import UNKNOWN
 from station.core.scale import Scale
 from station.inspection.records.store import Records
@@ -31,7 +31,7 @@ class FixedModel(Screen):
     def measure(self, frame: Frame, scale: Scale | None, **options: Any) -> Kernels:
         model = self.model
         if model.manifest.length_unit == "mm" and not (scale or options.get("holder")):
-            raise UnfitPictureError(
+            raise UnscaledPictureError(
                 "it has no scanner's resolution and shows no mat, and the model takes sizes in mm. "
                 "Photograph the seeds on the mat or in a holder, or give the scale."
             )

@@ -14,12 +14,13 @@ from fixtures.toml_files import save_toml
 from station.inspection.certification.schemes import confirm_scheme
 from station.inspection.certification.verdict import lot_status
 from station.inspection.lots.register import get_lot, open_lot
+from station.inspection.lots.unused_files import open_files
 from station.inspection.reporting.issuing import write_report
 from station.inspection.screening.intake import Intake
 from tests import lab
 from tests.clocks import wait_for
 from tests.station.inspection import rigs
-from tests.station.web.servers import client_of, serving
+from tests.station.web.servers import client_of, send_picture, serving
 
 # A plate of twelve seeds weighs 0.3 g, and is 2.4% of these 42.
 SAMPLE = lab.DETAILS | {"mass_g": 12.6}
@@ -162,8 +163,9 @@ def test_inspect_killed_before_its_last_file_does_not_pass_until_it_is_resumed(s
 def half_sent(client, content):
     cookies = "; ".join(f"{name}={value}" for name, value in client.cookies.items())
     server = urlsplit(str(client.base_url))
+    [source] = client.post("/lots/L1/pictures", json=["image.png"]).json()
     head = (
-        f"POST /bench/pictures/plate?lot=L1&name=image.png HTTP/1.1\r\nHost: {server.netloc}\r\n"
+        f"PUT /lots/L1/pictures?source={source} HTTP/1.1\r\nHost: {server.netloc}\r\n"
         f"Cookie: {cookies}\r\nContent-Length: {len(content)}\r\n\r\n"
     )
     with socket.create_connection((server.hostname, server.port)) as line:
@@ -176,19 +178,17 @@ def test_an_upload_that_is_cut_off_does_not_pass_until_its_plate_is_sent_again(r
     stored, lost = (path.read_bytes() for path in sorted(lab.write_frames(tmp_path / "p", (0, 5)).iterdir()))
     with serving(ready, model=lab.model()) as server, closing(client_of(server)) as client:
 
-        def send(content, **query):
-            client.post(
-                "/bench/pictures/plate", params={"lot": "L1", "name": "image.png"} | query, content=content
-            )
-            return client.get("/bench/lot", params={"lot": "L1"}).json()["refused"]
+        def send(content, retakes=None):
+            send_picture(client, content, retakes=retakes)
+            return [each.source for each in open_files(ready, "L1")]
 
         with half_sent(client, lost):
             wait_for(lambda: "image.png" in todo(ready))
 
         [cut_off] = send(stored)
         assert verdict(ready) == "none"
-        assert send(stored, retakes=cut_off["id"]) == [cut_off]
-        assert send(lost, retakes=cut_off["id"]) == []
+        assert send(stored, retakes=cut_off) == [cut_off]
+        assert send(lost, retakes=cut_off) == []
     assert not [each for each in caplog.records if each.exc_info]
 
 

@@ -28,12 +28,13 @@ def seeds(records):
 @lab.BOTH_DATABASES
 def test_pages_follow_the_picking_order_and_numbers_stay_as_seeds_are_decided(records, seeds):
     ordered = [seeds[tray, number].id for tray in (1, 2) for number in TO_AND_FRO]
-    assert gallery.browse(records, "L1", Browsing(skip=10, count=5)) == ordered[10:15]
-    assert gallery.browse(records, "L1", Browsing(tray=2, skip=1)) == ordered[13:]
+    page = gallery.browse(records, "L1", Browsing(start=ordered[10], count=5))
+    assert page == (ordered[10:15], ordered[5], ordered[15], 9)
+    assert gallery.browse(records, "L1", Browsing(tray=2, start=ordered[13])).ids == ordered[13:]
     assert picking.next_waiting(records, "L1", seeds[1, 3]) == seeds[1, 6]
     decisions.decide(records, ordered[0], "weedy")
     decisions.set_aside(records, ordered[1])
-    assert [gallery.browse(records, "L1", Browsing(shelf, count=1)) for shelf in Shelf] == [
+    assert [gallery.browse(records, "L1", Browsing(shelf, count=1)).ids for shelf in Shelf] == [
         [each] for each in ordered[2::-1]
     ]
     assert [tile.pick for tile in gallery.tiles(records, "L1", ordered[2:5])] == [3, 4, 5]
