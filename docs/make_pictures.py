@@ -183,6 +183,16 @@ def bench():
         return Image.open(io.BytesIO(page.screenshot())).convert("RGB")
 
 
+def start():
+    with tempfile.TemporaryDirectory() as home, served(home) as address, chromium() as browser:
+        page, origin = browser.new_page(viewport={"width": 1000, "height": 560}), address.partition("/?")[0]
+        page.request.get(address)
+        page.request.post(f"{origin}/sign-in", form={"name": "A. Name"})
+        page.request.post(f"{origin}/start/lab", form={"name": "Seed Lab", "address": "2 Mill Road"})
+        page.goto(origin, wait_until="load")
+        return Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+
+
 async def terminal(station, lot, *steps):
     """Press each (key, text that it brings up), and paint the screen's cells."""
     columns, rows = 140, 38
@@ -245,6 +255,7 @@ PICTURES = {
     "features.png": features,
     "mat.jpg": mat,
     "bench.png": bench,
+    "start.png": start,
     "screen.png": screen,
     "review.png": review,
     "report.png": report,

@@ -38,12 +38,12 @@ TIMER = """condition => { window.taken = new Promise((resolve) => {
 }); }"""
 
 # From the start of a navigation until the page is whole, and the frame that shows it has been drawn.
-ARRIVAL = """new MutationObserver((_, observer) => {
+ARRIVAL = """window.arrived = new Promise((resolve) => new MutationObserver((_, observer) => {
   if (!document.querySelector(location.pathname.endsWith("gallery") ? "#tiles[data-shown]"
     : location.pathname.includes("plates") ? "#plate[data-shown]" : "footer")) return;
   observer.disconnect();
-  requestAnimationFrame(() => { window.arrived = performance.now(); });
-}).observe(document, { subtree: true, childList: true, attributes: true });"""
+  requestAnimationFrame(() => resolve(performance.now()));
+}).observe(document, { subtree: true, childList: true, attributes: true }));"""
 PAGES = (
     *(
         "/",
@@ -114,7 +114,7 @@ def review(page, weedy_ids, touch):
 def arrival_ms(page, action):
     with page.expect_navigation():
         action()
-    return page.wait_for_function("window.arrived").json_value()
+    return page.evaluate("window.arrived")
 
 
 def time_pages(folder):

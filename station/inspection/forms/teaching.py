@@ -80,7 +80,10 @@ def photos_form(known: TeachingSet, on_progress: OnProgress, name: str = "") -> 
         replace(side, default=known_side, choices=("", *side.choices), required=True),
         Field("photos", "Photos", kind=Kind.PHOTOS, required=True),
     ]
-    text = "Each photo shows the whole mat, with seeds of this one kind alone. Put no seed into two photos."
+    text = (
+        "Each photo shows the whole mat, with seeds of this one kind alone. Put no seed into two photos. "
+        "A library needs two photos or more of each kind."
+    )
     return Form(f"Add photos to the set '{known.name}'", fields, add, "Add", text)
 
 

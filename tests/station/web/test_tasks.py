@@ -37,7 +37,7 @@ def test_a_first_month_ends_with_five_factors_signed_and_backed_up(client, recor
     def said(path, files=None, **typed):
         return text_of(submit(client, path, files, **typed))
 
-    for name, seed in (("taught", 100), ("other", 200)):
+    for name, seed in (("taught", 100), ("taught", 101), ("other", 200)):
         known_paddy(tmp_path / name, seed)
         for kind in ("straw", "black", "IR64", "Jasmine"):
             photos = [("photos", ("1.png", (tmp_path / name / kind / "1.png").read_bytes()))]
