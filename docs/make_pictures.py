@@ -179,7 +179,7 @@ def bench():
         page.wait_for_selector(".tile.find")
         page.click(f".tile[data-id='{second.id}']")
         page.wait_for_selector(f"#seed[data-shown='{second.id}']")
-        page.get_by_text("1 find").wait_for()
+        page.get_by_text("2 finds").wait_for()
         return Image.open(io.BytesIO(page.screenshot())).convert("RGB")
 
 
