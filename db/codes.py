@@ -46,6 +46,7 @@ class ReviewReason(TextEnum):
     # The analyst picked out a seed that the station had not.
     ANALYST = "analyst"
     # The lot stood at its limit, and the seed was among the next most suspect.
+    # Only lots of release 0.2.0 have these.
     SECOND_SEARCH = "second_search"
 
 

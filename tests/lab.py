@@ -27,7 +27,6 @@ from station.core.learning.samples import Samples
 from station.core.learning.training import train
 from station.inspection.certification.known_pictures import join_known, measure_known
 from station.inspection.certification.schemes import confirm_scheme
-from station.inspection.certification.second_search import widen_if_due
 from station.inspection.certification.validation import record_validation
 from station.inspection.lots.register import open_lot
 from station.inspection.records.store import change_lab, open_records
@@ -193,8 +192,6 @@ def review_truly(records, lot, weedy_on_first_tray=0):
     for suspect in decisions.queue(records, lot):
         weedy = suspect.tray == 1 and suspect.number <= weedy_on_first_tray
         decisions.decide(records, suspect.id, "weedy" if weedy else "cultivated")
-    if widen_if_due(records, lot):
-        review_truly(records, lot, weedy_on_first_tray)
 
 
 def finished_lot(records, lot="L1", weedy=0, **details):

@@ -98,8 +98,6 @@ class Lot(Counts, Base):
     conditions: Mapped[list[ScreeningConditions]] = mapped_column(
         JsonAs(list[ScreeningConditions]), default=list
     )
-    # The second search has taken in the plates up to this number.
-    searched_to_tray: Mapped[int] = mapped_column(default=0)
     # These two are said of the sample as it stood, so they end when a plate is added or made void.
     variety_statement: Mapped[VarietyStatement | None] = mapped_column(JsonAs(VarietyStatement))
     used_up: Mapped[UsedUp | None] = mapped_column(JsonAs(UsedUp))

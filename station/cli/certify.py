@@ -25,8 +25,7 @@ def schemes(
 ) -> None:
     """List the certification schemes. No verdict is given on one until the lab confirms its limits."""
     from fixtures.schemes import list_schemes, load_scheme
-    from station.inspection.certification.schemes import confirmed_factors
-    from station.inspection.steps import confirm_limits
+    from station.inspection.certification.schemes import confirm_limits, confirmed_factors
 
     with o.records_for(person) if confirm else o.records_to_read() as records:
         listed = list_schemes(records.home)

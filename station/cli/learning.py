@@ -77,7 +77,6 @@ def rescreen(
     from station.core.models.model import load_model
     from station.inspection.certification.verdict import lot_status
     from station.inspection.screening import rescreening
-    from station.inspection.steps import follow_up
 
     selection, model, problems = (
         o.selection_of(lots, since, until, grower, variety),
@@ -93,7 +92,6 @@ def rescreen(
                 except StationError as error:
                     problems(f"lot {name}: {error}")
                     continue
-                follow_up(records, name)
                 say(f"Pictures that had no model, and were screened again: {count:,}.")
                 say(describe_status(lot_status(records, name)))
         problems.exit_if_any()

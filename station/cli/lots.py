@@ -62,7 +62,6 @@ def inspect(
     from station.inspection.lots.register import has_mass, open_lot
     from station.inspection.screening.folders import find_plates, screen_files
     from station.inspection.screening.intake import Intake
-    from station.inspection.steps import follow_up
 
     problems = Problems()
     loaded, shape = load_model(model) if model else None, holder_named(holder)
@@ -96,7 +95,7 @@ def inspect(
                 say("Stopped. The pictures stored so far are safe; the same command resumes.")
                 say("The files that are left hold back the pass until they are screened or waived.")
                 raise typer.Exit(130) from None
-            say(f"{outcome} {follow_up(records, lot)}".strip())
+            say(str(outcome))
             say(describe_status(lot_status(records, lot)))
     problems.exit_if_any()
 
@@ -199,7 +198,7 @@ def enter(
     details = o.lot_details(context.params)
     from station.cli.commands import describe_status
     from station.inspection.certification.verdict import lot_status
-    from station.inspection.steps import edit_lot, register_lot
+    from station.inspection.lots.register import edit_lot, register_lot
 
     with o.records_for(person) as records:
         if context.info_name == "new":
@@ -236,11 +235,11 @@ def finish(
     """State that the sample is used up. A pass needs this when a plate may be missing."""
     from station.cli.commands import describe_status
     from station.inspection.certification.verdict import lot_status
-    from station.inspection.steps import finish_lot
+    from station.inspection.lots.finishing import finish_lot
 
     with o.records_for(person) as records:
-        finished, search = finish_lot(records, lot, plates, reason)
-        say(f"Your statement is on file. {search}".strip())
+        finished = finish_lot(records, lot, plates, reason)
+        say("Your statement is on file.")
         say(describe_status(lot_status(records, lot)))
     raise typer.Exit(plates not in (None, finished.trays))
 

@@ -34,10 +34,10 @@ def _named(records: "Records", lot: str, seeds: list[str]) -> list["Suspect"]:
     return [find_seed(records, lot, int(part[1]), part[2]) for part in parts if part]
 
 
-def _say_status(records: "Records", lot: str, search: str = "") -> None:
+def _say_status(records: "Records", lot: str) -> None:
     from station.inspection.certification.verdict import lot_status
 
-    say(f"{search} {lot_status(records, lot).summary}".strip())
+    say(lot_status(records, lot).summary)
 
 
 @app.command(epilog="Example: seedstation review L7 --pictures suspects/")
@@ -49,7 +49,7 @@ def review(
     ] = None,
     person: o.Person = None,
 ) -> None:
-    """List the seeds that wait for an analyst, as CSV. Spot checks are mixed in, unmarked."""
+    """List the seeds that wait for an analyst, as CSV. Any spot checks are mixed in, unmarked."""
     from station.inspection.review.decisions import queue
 
     with o.records_to_read(person) as records:
@@ -91,23 +91,20 @@ def decide(
     person: o.Person = None,
 ) -> None:
     """Record the analyst's decision on seeds, flagged or not."""
-    from station.inspection import steps
     from station.inspection.lots.factors import parse_decision
     from station.inspection.records.store import LotError
+    from station.inspection.review import decisions
 
     try:
         category = parse_decision(decision)
     except LotError as error:
         raise typer.BadParameter(str(error), param_hint="CATEGORY") from error
     with o.records_for(person) as records:
-        named = _named(records, lot, seeds)
-        search = "".join(
+        for seed in _named(records, lot, seeds):
             o.asking_again(
-                partial(steps.decide, records, lot, seed.id, category, count, species, reason), sure
+                partial(decisions.decide, records, seed.id, category, count, species, reason), sure
             )
-            for seed in named
-        )
-        _say_status(records, lot, search)
+        _say_status(records, lot)
 
 
 @app.command(epilog="Example: seedstation set-aside L7 3:12")
@@ -123,14 +120,14 @@ def set_aside(lot: o.LotName, seeds: Seeds, person: o.Person = None) -> None:
 @app.command(epilog="Example: seedstation undo L7")
 def undo(lot: o.LotName, person: o.Person = None) -> None:
     """Take back your last step in a lot, and say what it was."""
-    from station.inspection import steps
+    from station.inspection.review import decisions
 
     with o.records_for(person) as records:
-        (seed, said), search = steps.undo(records, lot)
+        seed, said = decisions.undo(records, lot)
         say(said)
         if seed is None:
             raise typer.Exit(1)
-        _say_status(records, lot, search)
+        _say_status(records, lot)
 
 
 @app.command(epilog="Example: seedstation trays L7")
@@ -177,15 +174,14 @@ def void(
     person: o.Person = None,
 ) -> None:
     """Take plates out of a lot's counts. They stay on file."""
-    from station.inspection.lots.voiding import parse_tray_numbers
-    from station.inspection.steps import void_trays
+    from station.inspection.lots.voiding import parse_tray_numbers, void_trays
 
     with o.records_for(person) as records:
-        voided, search = void_trays(
+        voided = void_trays(
             records, lot, parse_tray_numbers(" ".join(numbers)) if numbers else [None], reason
         )
         say(f"Plates made void: {', '.join(str(tray.number) for tray in voided)}.")
-        _say_status(records, lot, search)
+        _say_status(records, lot)
 
 
 @app.command(epilog="Example: seedstation waive L7 plate-12.jpg --reason 'Taken again as plate-21.jpg'")

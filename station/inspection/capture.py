@@ -30,7 +30,6 @@ from station.inspection.rig.stillness import Stillness
 from station.inspection.screening.admission import RepeatedTray
 from station.inspection.screening.examining import Offer
 from station.inspection.screening.intake import REFUSALS, Intake
-from station.inspection.steps import follow_up
 from station.inspection.workstation import Workstation
 
 
@@ -216,7 +215,6 @@ class LotCapture:
         """Make a plate void, so that its seeds can be taken again."""
         with self._lock:
             tray = void_tray(self._records, self.lot, number, reason)
-            follow_up(self._records, self.lot)
             # Its seeds are still to be counted, so a stand-in camera shows them again.
             self._station.tray_used, self._cleared = False, True
             return tray
@@ -241,7 +239,6 @@ class LotCapture:
     ) -> StoredTray:
         tray = intake.take_plate(intake.examiner.examine(offer, kernels), allow_repeat)
         self._station.tray_used, self._cleared = True, False
-        follow_up(self._records, self.lot)
         return StoredTray(tray, kernels)
 
     def _lay_next_tray(self) -> None:

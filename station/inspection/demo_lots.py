@@ -24,7 +24,6 @@ from station.core.models.scores import CULTIVATED, WEEDY
 from station.core.progress import OnProgress, no_progress
 from station.inspection.certification.known_pictures import join_known, measure_known
 from station.inspection.certification.schemes import confirm_scheme
-from station.inspection.certification.second_search import widen_if_due
 from station.inspection.certification.validation import record_validation
 from station.inspection.demo import LOT_SEEDS, TSW_G, DemoLab, draw_lot, register_lot, teach_poured
 from station.inspection.lots.purity import purity_seeds, record_purity
@@ -66,7 +65,7 @@ def _certify(intake: Intake, scenes: Sequence[Scene], on_progress: OnProgress, p
     """Screen, review as an analyst who is never wrong would, and issue. `peel` picks the last plate."""
     records, lot = intake.records, intake.lot.name
 
-    def review(tray: int | None = None) -> None:
+    def review(tray: int) -> None:
         picked = []
         for suspect in decisions.queue(records, lot, tray):
             category = _category(scenes[suspect.tray - 1], suspect)
@@ -91,8 +90,6 @@ def _certify(intake: Intake, scenes: Sequence[Scene], on_progress: OnProgress, p
             on_progress(f"Screening {lot}", done, len(scenes))
             review(intake.take_plate(intake.examiner.examine(Offer(camera.grab().pixels, True))).number)
             camera.next_tray()
-    if widen_if_due(records, lot):
-        review()
     if purity_seeds(intake.lot):
         record_purity(records, lot, _PLATE_G, _FRACTIONS_G)
     issue_report(records, lot, "Demo signatory", without_verdict=True)

@@ -9,8 +9,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from db.codes import Verdict
 from db.values import FactorResult
-from station.inspection import steps
 from station.inspection.certification.verdict import lot_status, lot_statuses
+from station.inspection.lots import register
 from station.inspection.lots.details import DATES, DETAILS, GRAM_RANGES
 from station.inspection.lots.history import list_reports
 from station.inspection.lots.register import get_lot
@@ -121,9 +121,7 @@ def list_lots(
 )
 def register_lot(records: Caller, new: NewLot, response: Response) -> LotResults:
     """Register a lot. Sent again, it fills in what is missing, and refuses to overwrite anything."""
-    (lot, is_new), _ = steps.register_lot(
-        records, new.lot, new.model_dump(exclude={"lot"}, exclude_none=True)
-    )
+    lot, is_new = register.register_lot(records, new.lot, new.model_dump(exclude={"lot"}, exclude_none=True))
     response.status_code = 201 if is_new else 200
     return _results(records, lot.name)
 

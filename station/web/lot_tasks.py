@@ -13,6 +13,7 @@ from station.inspection.certification.verdict import LotStatus
 from station.inspection.forms import lots, review
 from station.inspection.forms.form import Form
 from station.inspection.lots.empty_lots import is_empty
+from station.inspection.lots.voiding import void_trays
 from station.inspection.people.signatories import require_independent
 from station.inspection.records.permissions import NotAllowed
 from station.inspection.review import picking
@@ -27,7 +28,7 @@ def _void(asked: Asked) -> Form[str]:
     records, lot, number = asked.records, asked.lot, asked.of.number
     with records.db.read() as session:
         tray = picking.find_tray(session, lot, number)
-    return lots.void_form(tray, lambda reason: steps.void_trays(records, lot, [number], reason))
+    return lots.void_form(tray, lambda reason: void_trays(records, lot, [number], reason))
 
 
 def _issue(asked: Asked) -> Form[str]:
@@ -46,8 +47,7 @@ def _screen_again(asked: Asked) -> Form[str]:
         raise StationError("The station has no library yet. Build one under Teach.")
 
     def screen() -> str:
-        count = screen_again(records, lot, model, asked.on_progress)
-        return f"Plates screened again: {count:,}. {steps.follow_up(records, lot)}".strip()
+        return f"Plates screened again: {screen_again(records, lot, model, asked.on_progress):,}."
 
     text = "The plates that had no model are screened from their stored pictures. Decisions stay as they are."
     return Form(f"Screen lot {lot} again", [], screen, "Screen", text)

@@ -13,7 +13,6 @@ from station.inspection.lots.outlook import describe_trouble
 from station.inspection.lots.register import get_lot
 from station.inspection.lots.unused_files import await_retake, open_file
 from station.inspection.screening.inbox import Inbox, expect
-from station.inspection.steps import follow_up
 from station.web.access import AtPage
 from station.web.addresses import LOT
 
@@ -70,7 +69,7 @@ def take_plate(
     tray = inbox_of(request).take(records, lot, path, Path(source).name, source)
     said = f"Plate {tray.number} is stored: {tray.seeds:,} seeds, {tray.waiting:,} to review."
     unscaled = not tray.mm_per_px and "It shows no mat, so it has no scale, and the lot cannot pass with it."
-    notes = [*tray.notes, unscaled, describe_trouble(get_lot(records, lot)), follow_up(records, lot)]
+    notes = [*tray.notes, unscaled, describe_trouble(get_lot(records, lot))]
     said = " ".join(each for each in (said, *notes) if each)
     return Stored(plate=tray.number, waiting=tray.waiting, said=said, good=not any(notes))
 

@@ -10,7 +10,6 @@ from db.codes import Decision
 from station.common.errors import AskAgain, StationError
 from station.core.findings import SCENERY_NAMES, SceneryKind
 from station.core.io.pictures import encode
-from station.inspection import steps
 from station.inspection.forms.review import decision_form
 from station.inspection.records import crops
 from station.inspection.records.store import LotError
@@ -134,18 +133,18 @@ def decide(
     records: AtPage, sent: Sent, lot: str, seed_id: Number, decision: Decision, asked: bool = False
 ) -> Step:
     """Decide a seed. If that needs answers, the form comes back until it has been `asked` and is right."""
-    form = decision_form(records, lot, picking.read_seed(records, lot, seed_id), decision)
+    form = decision_form(records, picking.read_seed(records, lot, seed_id), decision)
     action = lot_address(lot, f"/seeds/{seed_id}/decide", decision=decision.value, asked=True)
     if form.fields and not asked:
         return Step(form=Shown(form, action).html())
     typed = forms.typed_in(sent)
     try:
-        search = forms.submit(form, records, typed)
+        forms.submit(form, records, typed)
     except StationError as error:
         if not (asked or isinstance(error, AskAgain)):
             raise
         return Step(form=Shown(form, action, entered=typed, refusal=error).html())
-    return Step(said=search, seeds=states(records, lot, [seed_id]))
+    return Step(seeds=states(records, lot, [seed_id]))
 
 
 @router.post("/seeds/{seed_id}/aside")
@@ -161,12 +160,12 @@ def clear(request: Request, records: AtPage, lot: str, clearing: Clearing) -> St
     """Clear seeds of a page that was sent."""
     if not set(clearing.ids) <= set(gate_of(request).redeem("shown", clearing.ticket)):
         raise LotError("Only seeds that were on the screen can be cleared. Open the gallery again.")
-    cleared, search = steps.clear(records, lot, clearing.ids)
-    return Step(said=f"Cleared {cleared:,}. Undo brings them back. {search}".strip())
+    cleared = decisions.clear(records, lot, clearing.ids)
+    return Step(said=f"Cleared {cleared:,}. Undo brings them back.")
 
 
 @router.post("/undo")
 def undo(records: AtPage, lot: str) -> Step:
     """Take back this person's last step, and say what it was."""
-    (seed, said), search = steps.undo(records, lot)
-    return Step(said=f"{said} {search}".strip(), seeds=[Seed.of(seed)] if seed else [])
+    seed, said = decisions.undo(records, lot)
+    return Step(said=said, seeds=[Seed.of(seed)] if seed else [])

@@ -53,7 +53,6 @@ def peel(
     """Record how many seeds of a dish were red. The numbers must add up before a pass."""
     from station.inspection.certification.verdict import lot_status
     from station.inspection.review import dishes
-    from station.inspection.steps import record_peel
 
     given = {Decision.WEEDY: red, Decision.CULTIVATED: white}
     counts = {category: seeds for category, seeds in given.items() if seeds is not None} | o.seed_counts(also)
@@ -73,8 +72,8 @@ def peel(
 
             counted = count_peeled(records, lot, picture)
             say(f"The picture shows {counted.red:,} red of {counted.kernels:,} kernels.")
-        peeled, search = o.asking_again(
-            partial(record_peel, records, lot, dish, dishes.Peel(counts, note, counted, reason)), sure
+        peeled = o.asking_again(
+            partial(dishes.record_peel, records, lot, dish, dishes.Peel(counts, note, counted, reason)), sure
         )
-        say(f"{peeled.fault or search} {lot_status(records, lot).summary}".strip())
+        say(f"{peeled.fault or ''} {lot_status(records, lot).summary}".strip())
     raise typer.Exit(1 if peeled.fault else 0)

@@ -187,11 +187,6 @@ class ObstacleCode(Enum):
         "Weigh replicates of 100 seeds.",
         Action.WEIGH_REPLICATES,
     )
-    SECOND_SEARCH = (
-        "The lot stands at its limit, and has had no second search.",
-        "Decide any of its seeds again: the next most suspect seeds are then added.",
-        Action.REVIEW,
-    )
     SCHEME_TIGHTENED = (
         "Scheme '{scheme}' has been tightened since the lot was registered.",
         "Check the new limits and confirm them, which applies them to the lot.",

@@ -33,7 +33,6 @@ _MEASURES = [each.name for each in fields(Imaging) if each.type is not str]
 class LotPictures:
     """The pictures of one unissued lot come to this."""
 
-    last_tray: int = 0
     # The mean length and width of its whole seeds, if any picture has a scale.
     size_mm: tuple[float, float] | None = None
     # The least that was shown for any of them, or 0 if nothing was for one.
@@ -129,15 +128,11 @@ def survey_pictures(
     found, ids = {lot_id: LotPictures() for lot_id in by_id}, list(by_id)
     counted = Tray.lot_id.in_(ids) & Tray.void_reason.is_(None)
     unscaled = func.count().filter(Tray.mm_per_px.is_(None))
-    totals = (
-        select(Tray.lot_id, func.max(Tray.number), unscaled, *MEAN_SIZE_MM)
-        .where(counted)
-        .group_by(Tray.lot_id)
-    )
-    for lot_id, last, without, *size_mm in session.execute(totals):
+    totals = select(Tray.lot_id, unscaled, *MEAN_SIZE_MM).where(counted).group_by(Tray.lot_id)
+    for lot_id, without, *size_mm in session.execute(totals):
         length_mm, width_mm = size_mm
         found[lot_id] = LotPictures(
-            last, (length_mm, width_mm) if length_mm and width_mm else None, unscaled=without > 0
+            (length_mm, width_mm) if length_mm and width_mm else None, unscaled=without > 0
         )
     # One trial nearly always covers a group's least and greatest measures, and so every picture between.
     group = [getattr(Tray, name) for name in ("lot_id", "screen", "model_id", "mode", *_ORIGIN)]

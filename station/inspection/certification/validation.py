@@ -23,7 +23,6 @@ from station.core.segmentation.holder import HolderShape
 from station.inspection.certification.freshness import fresh_seeds
 from station.inspection.certification.known_pictures import ValidationSeeds, join_known, measure_known
 from station.inspection.certification.rules import describe_validation
-from station.inspection.certification.second_search import widen_if_due
 from station.inspection.certification.trials import make_trial
 from station.inspection.records.store import Records
 from station.inspection.records.stored_models import keep_model
@@ -123,8 +122,7 @@ def record_validation(
         named = model.manifest.sha256 if model else standard.screen
         records.log(session, "validated model", model=named, result=describe_validation(validation))
     if validation.accepted and validation.anchor:
-        for lot in anchor_open_lots(records, screen, validation):
-            widen_if_due(records, lot)
+        anchor_open_lots(records, screen, validation)
     return validation
 
 

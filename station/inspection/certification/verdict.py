@@ -22,7 +22,6 @@ from station.inspection.certification.factor_results import (
     describe_coverage,
     describe_results,
     factor_results,
-    paired,
     purity_obstacles,
     variety_obstacles,
     weedy_result,
@@ -172,13 +171,6 @@ def _picture_obstacles(lot: Lot, evidence: Evidence) -> Iterator[Obstacle]:
         yield Obstacle(ObstacleCode.RECEIVED_AFTER_TEST, received_on=lot.received_on)
 
 
-def _needs_second_search(lot: Lot, evidence: Evidence, factors: list[FactorResult]) -> bool:
-    searched = not (lot.waiting or lot.open_dishes) and lot.progress >= rules.LEAST_COUNTED
-    counts = (result for factor, result in paired(lot, factors) if factor.is_count and result.tested)
-    at_limit = any(result.found and result.found == result.allowed for result in counts)
-    return searched and at_limit and lot.searched_to_tray < evidence.pictures[lot.id].last_tray
-
-
 def _count_obstacles(lot: Lot, retakes_due: int) -> Iterator[Obstacle]:
     seeds, expected, word = lot.seeds, lot.expected_seeds, lot.used_up
     if seeds < rules.LEAST_COUNTED * expected:
@@ -307,8 +299,6 @@ def judge(lot: Lot, evidence: Evidence) -> LotStatus:
         *_validation_obstacles(lot, evidence),
         *_check_obstacles(lot, evidence),
     ]
-    if _needs_second_search(lot, evidence, factor_results(lot, limits_hold, complete=False)):
-        found.append(Obstacle(ObstacleCode.SECOND_SEARCH))
     obstacles = list({str(each): each for each in found}.values())
     used = evidence.validations_of(lot).values()
     good = [rules.credited_sensitivity(each) for each in used if each and each.accepted]

@@ -8,17 +8,17 @@ from db.codes import Decision, Verdict
 from db.tables import Lot, Tray
 from fixtures.schemes import Scheme, list_schemes
 from station.inspection import steps
-from station.inspection.certification.schemes import scheme_to_confirm
+from station.inspection.certification.schemes import confirm_limits, scheme_to_confirm
 from station.inspection.forms.form import Field, Form, Kind, yes_or_no
 from station.inspection.lots.details import DATES, DETAILS, GRAM_RANGES, shown
 from station.inspection.lots.empty_lots import remove_lot, rename_lot
 from station.inspection.lots.factors import scheme_of
-from station.inspection.lots.finishing import needs_tally
+from station.inspection.lots.finishing import finish_lot, needs_tally
 from station.inspection.lots.history import list_reports
 from station.inspection.lots.purity import FRACTION_LABELS, fractions_of, record_purity
-from station.inspection.lots.register import get_lot, new_lot
+from station.inspection.lots.register import edit_lot, get_lot, new_lot
 from station.inspection.lots.unused_files import open_file, waive_files
-from station.inspection.lots.voiding import parse_tray_numbers
+from station.inspection.lots.voiding import parse_tray_numbers, void_trays
 from station.inspection.people.signing_in import has_accounts, sign_in
 from station.inspection.records.store import LotError, Records
 from station.inspection.reporting.issuing import amend_report, issue_report, show_for_signing, withdraw_report
@@ -64,7 +64,7 @@ def details_form(records: Records, name: str) -> Form[Lot]:
     return Form(
         f"Lot {lot.name}",
         [*_detail_fields(records, lot), *reason],
-        lambda **changes: steps.edit_lot(records, name, **changes)[0],
+        lambda **changes: edit_lot(records, name, **changes),
         changes_only=True,
     )
 
@@ -91,7 +91,7 @@ def scheme_form(records: Records, scheme: Scheme) -> Form[str]:
     """Show a scheme's limits, and confirm them."""
 
     def confirm() -> str:
-        steps.confirm_limits(records, scheme)
+        confirm_limits(records, scheme)
         return "Limits confirmed."
 
     limits = scheme.describe_limits("\n")
@@ -150,8 +150,7 @@ def void_many_form(records: Records, lot: str) -> Form[str]:
     """Ask for plates and a reason, and make them void."""
 
     def void(trays: list[int], reason: str) -> str:
-        voided, search = steps.void_trays(records, lot, trays, reason)
-        return f"Plates made void: {len(voided):,}. {search}".strip()
+        return f"Plates made void: {len(void_trays(records, lot, trays, reason)):,}."
 
     trays = Field("trays", "Plates", hint="12, 40-45", required=True, read=parse_tray_numbers)
     return Form("Void plates", [trays, _REASON], void, "Void")
@@ -183,7 +182,8 @@ def finish_form(records: Records, lot: str) -> Form[str]:
     found = get_lot(records, lot)
 
     def finish(plates: int | None = None, reason: str = "") -> str:
-        return f"Your statement is on file. {steps.finish_lot(records, lot, plates, reason)[1]}".strip()
+        finish_lot(records, lot, plates, reason)
+        return "Your statement is on file."
 
     tally = Field("plates", "Plates poured", hint="from your own tally", kind=Kind.COUNT, required=True)
     fields = [tally, _REASON] if found.used_up else [tally] if needs_tally(found) else []

@@ -4,7 +4,6 @@ from functools import partial
 
 from db.codes import Decision
 from db.values import PeelPicture
-from station.inspection import steps
 from station.inspection.forms.form import Field, Form, Kind, typed_path
 from station.inspection.lots.factors import CATEGORIES, WITH_SPECIES, categories_of, parse_count
 from station.inspection.lots.register import get_lot
@@ -30,8 +29,8 @@ def decision_fields(seed: Suspect, decision: Decision) -> list[Field]:
     return fields
 
 
-def decision_form(records: Records, lot: str, seed: Suspect, decision: Decision) -> Form[str]:
-    """Decide a seed. One with no fields need not be shown. It gives the sentence about a second search."""
+def decision_form(records: Records, seed: Suspect, decision: Decision) -> Form[None]:
+    """Decide a seed. One with no fields need not be shown."""
     fields = decision_fields(seed, decision)
     texts = {
         "seeds": f"About {seed.seeds} seeds lie together here.",
@@ -42,7 +41,7 @@ def decision_form(records: Records, lot: str, seed: Suspect, decision: Decision)
     title = title if fields else "Are you sure?"
     text = f"Plate {seed.tray}, {seed.place}: {CATEGORIES[decision].label.lower()}. {text}".strip()
     return Form(
-        title, fields, partial(steps.decide, records, lot, seed.id, decision), "OK", text, asks_again=True
+        title, fields, partial(decisions.decide, records, seed.id, decision), "OK", text, asks_again=True
     )
 
 
@@ -51,8 +50,8 @@ def seed_form(records: Records, lot: str) -> Form[str]:
 
     def decide(tray: int, seed: str, decision: Decision, reason: str, sure: bool) -> str:
         found = decisions.find_seed(records, lot, tray, seed)
-        search = steps.decide(records, lot, found.id, decision, reason=reason, sure=sure)
-        return f"Plate {found.tray}, {found.place} is now {decision}. {search}".strip()
+        decisions.decide(records, found.id, decision, reason=reason, sure=sure)
+        return f"Plate {found.tray}, {found.place} is now {decision}."
 
     choices = [each.decision.value for each in categories_of(get_lot(records, lot))]
     fields = [
@@ -102,10 +101,10 @@ def peel_form(records: Records, lot: str, dish: int | None = None) -> Form[str]:
 
     def record(dish: int, note: str, picture: PeelPicture | None, reason: str, **seeds: int | None) -> str:
         counts = {Decision(key): number for key, number in seeds.items() if number is not None}
-        peeled, search = steps.record_peel(records, lot, dish, dishes.Peel(counts, note, picture, reason))
+        peeled = dishes.record_peel(records, lot, dish, dishes.Peel(counts, note, picture, reason))
         if peeled.fault:
             raise ReasonNeeded(f"{peeled.fault} That is on file. Count again, and give a reason.")
-        return f"{dishes.describe_dish(peeled)} {search}".strip()
+        return dishes.describe_dish(peeled)
 
     fields = [
         *(

@@ -30,8 +30,8 @@ IN_HULL = Method(
     of_mass="",
     description=(
         "The seeds are photographed and screened by machine vision (after Ruslan et al. 2022). A flag is "
-        "only a suspicion: an analyst examines each flagged or unreadable seed, mixed with blind spot "
-        "checks, and only confirmed seeds count."
+        "only a suspicion: an analyst examines each flagged or unreadable seed, and only confirmed seeds "
+        "count."
     ),
 )
 DEHULLED = Method(
@@ -43,7 +43,7 @@ DEHULLED = Method(
     description=(
         "Dehulled test. The whole sample is weighed as paddy, dehulled and photographed. Each kernel or "
         "piece that is redder than the lot's own, whole or in streaks, and each grain still in its hull, "
-        "goes to an analyst, mixed with blind spot checks. Only kernels confirmed as red count, per mass "
+        "goes to an analyst. Only kernels confirmed as red count, per mass "
         "of paddy. The test cannot see weedy rice with white bran, or red that lies only on a kernel's "
         "underside."
     ),

@@ -10,7 +10,6 @@ from station.core.io.spreadsheets import OfficeTable, column_key, read_table
 from station.inspection.lots.details import DATES, DETAILS, GRAM_RANGES, without_gram_sign
 from station.inspection.lots.register import register
 from station.inspection.records.store import Records
-from station.inspection.steps import follow_up_all
 
 MAX_LOTS = 20_000
 _ALSO_CALLED = {
@@ -107,6 +106,4 @@ def import_lots(
                 raise  # No fault of this row: every later one would fail alike.
             except StationError as error:
                 on_problem(DataError(f"{path}, line {line}: {error}"))
-    if done.known:
-        follow_up_all(records)
     return done

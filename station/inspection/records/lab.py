@@ -25,7 +25,7 @@ class LabSettings(Table):
     # This station's name in the records; the computer's name if empty.
     station: str = ""
     scheme: str = "philippines"
-    spot_check_share: float = Field(default=0.01, ge=0, le=1)
+    spot_check_share: float = Field(default=0.0, ge=0, le=1)
     min_sensitivity: float = Field(default=0.9, gt=0, le=1)
     # 59 of 59 is the least that shows a sensitivity of 95% with 95% confidence.
     min_validation_seeds: int = Field(default=59, ge=1)

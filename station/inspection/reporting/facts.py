@@ -106,7 +106,7 @@ def _screening(session: Session, lot: Lot, voided: int) -> list[tuple[str, str]]
         ("Decided as other", f"{lot.others:,}" if lot.others else ""),
         ("Flagged as suspect", reviewed(lot.flagged, lot.flags_confirmed)),
         ("Unreadable, to review", f"{lot.unreadable:,}"),
-        ("Blind spot checks", reviewed(lot.spot_checks, lot.spots_confirmed)),
+        ("Blind spot checks", reviewed(lot.spot_checks, lot.spots_confirmed) if lot.spot_checks else ""),
         ("Second search", reviewed(searched, found) if searched else ""),
         ("Waiting for review", f"{lot.waiting:,}"),
         ("Sensitivity in this lot", f"{lot.catch.sensitivity:.1%}" if lot.catch else ""),

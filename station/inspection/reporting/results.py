@@ -102,6 +102,18 @@ def statement(status: LotStatus) -> str:
         limits = f"limit for {lot.seed_class} seed: {deciding[0].describe_limit(lot.seed_class)}"
     meets = "meets" if status.verdict is Verdict.PASS else "does not meet"
     coverage = describe_coverage(status.factors).replace("It covers", "This verdict covers", 1)
+    at_limit = [
+        result.name
+        for factor, result in paired(lot, status.factors)
+        if status.verdict is Verdict.PASS
+        and factor.is_count
+        and result.found
+        and result.found == result.allowed
+    ]
+    if at_limit:
+        coverage += (
+            f" The sample stands at its limit for {' and '.join(at_limit)}: one more find would fail it."
+        )
     return f"The sample {meets} the {limits} ({scheme.title}; version: {scheme.version}).\n{coverage}"
 
 

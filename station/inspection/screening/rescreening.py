@@ -102,11 +102,8 @@ def screen_again(records: Records, name: str, model: Model, on_progress: OnProgr
     return _record(records, lot, screen_for(lot, model), trays, on_progress) if trays else 0
 
 
-def anchor_open_lots(records: Records, screen: Screen, validation: Validation) -> Iterator[str]:
-    """Screen again by a new validation's anchor the plates of open lots that had none, if it covers them.
-
-    It gives the name of each lot that it has changed.
-    """
+def anchor_open_lots(records: Records, screen: Screen, validation: Validation) -> None:
+    """Screen again by a new validation's anchor the plates of open lots that had none, if it covers them."""
     with records.db.read() as session:
         unanchored = select(Tray.lot_id).filter_by(screen=ScreenName.UNANCHORED, void_reason=None)
         open_lots = select(Lot).filter_by(report_number=None, simulated=validation.simulated)
@@ -120,7 +117,6 @@ def anchor_open_lots(records: Records, screen: Screen, validation: Validation) -
         ]
         if trays:
             _log.info(f"Plates of lot {lot.name} screened again: {_record(records, lot, screen, trays):,}.")
-            yield lot.name
 
 
 def _record(
@@ -143,7 +139,6 @@ def _record(
                     setattr(seed, column, value)
             queries.recount(session, lot, tray)
         queries.gather_conditions(session, lot)
-        lot.searched_to_tray = 0
         named = model.manifest.sha256 if model else screen.name
         records.log(session, "screened again", lot.name, trays=len(trays), model=named)
     return len(trays)

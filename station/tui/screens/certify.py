@@ -27,7 +27,7 @@ from station.inspection.reporting.issuing import write_report
 from station.inspection.reporting.printing import print_pdf
 from station.inspection.reporting.sizes import describe_sizes
 from station.inspection.screening.rescreening import screen_again
-from station.inspection.steps import check_for, follow_up, offered
+from station.inspection.steps import check_for, offered
 from station.tui.dialogs.form import progress_in_dialog
 from station.tui.dialogs.question import QuestionScreen
 from station.tui.jobs import run_job
@@ -202,9 +202,7 @@ class CertifyScreen(Page):
             self.station.load_model()
             if self.station.model is None:
                 raise StationError("The station has no model yet. Teach or load one (F5).")
-            count = screen_again(self.records, self.lot, self.station.model)
-            follow_up(self.records, self.lot)
-            return count
+            return screen_again(self.records, self.lot, self.station.model)
 
         self._work(
             "Screening the stored pictures…",

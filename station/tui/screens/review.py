@@ -12,7 +12,6 @@ from textual.widgets import Footer, Static
 
 from db.codes import Decision
 from station.common.errors import AskAgain
-from station.inspection import steps
 from station.inspection.actions import Action
 from station.inspection.forms.form import Form
 from station.inspection.forms.review import decision_form, find_form, peel_form, pick_form
@@ -169,9 +168,7 @@ class ReviewPage(Page):
             return
 
         said = f"Plate {suspect.tray}, {suspect.place}: {label.lower()}."
-        form = decision_form(records, self.shell.capture.lot, suspect, decision).then(
-            lambda search: StepResult(f"{said} {search}".strip(), moves_on=True)
-        )
+        form = decision_form(records, suspect, decision).then(lambda _: StepResult(said, moves_on=True))
 
         def insist() -> None:
             self.first_step = lambda: form.submit({}, sure=True)
@@ -194,8 +191,7 @@ class ReviewPage(Page):
             ids = page.to_clear
 
             def clear() -> StepResult:
-                cleared, search = steps.clear(records, lot, ids)
-                return StepResult(f"Cleared {cleared}; u undoes it. {search}".strip(), turns=True)
+                return StepResult(f"Cleared {decisions.clear(records, lot, ids)}; u undoes it.", turns=True)
 
             self.deliberately(lambda: self._do(clear))
         else:
@@ -215,8 +211,8 @@ class ReviewPage(Page):
 
     def undo(self) -> StepResult:
         """Take back the analyst's last step, and show its seed."""
-        (suspect, said), search = steps.undo(self.records, self.shell.capture.lot)
-        return StepResult(f"{said} {search}".strip(), suspect)
+        suspect, said = decisions.undo(self.records, self.shell.capture.lot)
+        return StepResult(said, suspect)
 
     def action_undo(self) -> None:
         self.deliberately(lambda: self._do(self.undo))

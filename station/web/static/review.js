@@ -143,7 +143,7 @@ export class Review {
       if (!step) throw new Refusal("That is not recorded.", 400);
       const [seed] = step.seeds;
       stored = step.seeds;
-      say(decision ? `Plate ${seed.plate}, ${seed.place}: ${markOf(seed).words}. ${step.said}`.trim() : step.said);
+      say(step.said || `Plate ${seed.plate}, ${seed.place}: ${markOf(seed).words}.`);
     });
     this.saving.splice(this.saving.indexOf(id), 1);
     this.view.update(stored);

@@ -38,7 +38,6 @@ from station.inspection import steps
 from station.inspection.backups.restoring import restore
 from station.inspection.backups.writing import back_up
 from station.inspection.certification.schemes import confirm_scheme
-from station.inspection.certification.second_search import widen_if_due
 from station.inspection.certification.validation import record_validation
 from station.inspection.certification.verdict import lot_status
 from station.inspection.lots.finishing import finish_lot
@@ -87,7 +86,6 @@ class TakenTray:
     picture: np.ndarray
     # `brighter` or `smaller` than in the validation, or `unscaled`.
     flaw: str
-    searched: bool = False
     # The decision on each seed in review, by its id.
     seeds: dict = field(default_factory=dict)
 
@@ -412,14 +410,6 @@ class AnyOrder(RuleBasedStateMachine):
         assert not restore(home.parent / "backup", home).faults
         self.records, self.restored = opened(), True
 
-    @rule()
-    def search_again(self):
-        if widen_if_due(self.records, "L"):
-            assert not self.frozen and self.decisions().count("weedy") == self.most_allowed()
-            self.note_queue()
-            for tray in self.trays:
-                tray.searched = True
-
     @precondition(lambda self: self.trays)
     @rule(index=st.integers(0, 9))
     def void(self, index):
@@ -527,10 +517,8 @@ class AnyOrder(RuleBasedStateMachine):
         )
         # Twelve seeds weigh 0.3 g, and one tray more or less is far outside the tolerance.
         whole = Fraction("0.9") <= mass == len(self.trays) * Fraction("0.3") and self.tsw_g == 25
-        searched = not 0 < finds == self.most_allowed() or all(tray.searched for tray in self.trays)
         reviewed = (
             None not in self.decisions()
-            and searched
             and (self.finished or not self.retakes)
             and not (self.open_files or self.miscounted or self.misdeclared)
         )

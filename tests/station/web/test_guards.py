@@ -41,7 +41,6 @@ def every_route():
 
 
 def test_no_get_changes_the_records_or_a_file(ready):
-    # The lot is at its limit with no second search yet, and another has an issued report.
     issue_report(ready, lab.finished_lot(ready, "L0"), "Sam")
     open_lot(ready, "L1", **lab.DETAILS)
     for number in range(3):
@@ -49,7 +48,6 @@ def test_no_get_changes_the_records_or_a_file(ready):
     seeds = decisions.queue(ready, "L1")
     for seed in seeds:
         decisions.decide(ready, seed.id, "weedy")
-    assert "no second search" in " ".join(lot_status(ready, "L1").todo)
     open_lot(ready, "L2", **lab.DETAILS | {"scheme": "philippines"})
     lab.take(ready, "L2", 30, weedy=1)
 

@@ -236,18 +236,14 @@ def test_a_suspect_or_a_find_goes_only_with_a_printed_reason(seedstation, ready)
     assert "object 1: weedy → cultivated Why decide" in text
 
 
-def test_a_lot_at_its_limit_gets_a_second_search_which_can_fail_it(seedstation, ready):
-    open_lot(ready, "L1", **lab.DETAILS)
-    for number in range(3):
-        lab.take(ready, "L1", number, weedy=2 if number == 0 else 0)
-    flagged = decisions.queue(ready, "L1")
-    assert "second search adds 2" in seedstation("decide", "L1", "weedy", "1:1", "1:2").stderr
-    first, second = decisions.queue(ready, "L1")
-    assert not {first.id, second.id} & {seed.id for seed in flagged}
-    decisions.decide(ready, first.id, "cultivated")
-    decisions.decide(ready, second.id, "cultivated")
-    assert lot_status(ready, "L1").verdict == "pass" and "Second search 2 (0 confirmed)" in printed(ready)
-    decisions.decide(ready, second.id, "weedy")
+def test_a_lot_at_its_limit_passes_with_no_further_looks_and_its_report_says_so(ready):
+    lab.finished_lot(ready, weedy=2)
+    assert lot_status(ready, "L1").verdict == "pass" and "one more find would fail it" in printed(ready)
+    seeds = [decisions.find_seed(ready, "L1", 1, number).id for number in "23"]
+    decisions.decide(ready, seeds[0], "cultivated", reason="It is white")
+    assert "one more find" not in printed(ready)
+    for seed in seeds:
+        decisions.decide(ready, seed, "weedy")
     assert lot_status(ready, "L1").verdict == "fail"
 
 

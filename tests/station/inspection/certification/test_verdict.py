@@ -31,8 +31,8 @@ def test_the_five_worked_lots_under_the_philippine_limit(ready, count, mass_g, c
     change_lab(ready, min_sensitivity=0.8)  # The worked lots have the paper's 85.3%.
     lot = lab.finished_lot(ready, weedy=count, mass_g=mass_g, scheme="Philippines")
     with ready.db.write() as session:
-        # Stands in for screening and searching the whole sample, and for a validation on 1,000 seeds.
-        session.execute(update(Lot).values(seeds=40 * mass_g, searched_to_tray=3))
+        # Stands in for screening the whole sample, and for a validation on 1,000 seeds.
+        session.execute(update(Lot).values(seeds=40 * mass_g))
         counts = {"weedy": 1000, "weedy_flagged": caught, "cultivated": 1000, "cultivated_flagged": 5}
         session.add(
             Validation(
