@@ -127,6 +127,20 @@ class PeelPicture:
 
 
 @dataclass(frozen=True)
+class Portion:
+    """The seeds of one plate were weighed, and the camera counted so many."""
+
+    plate: int
+    mass_g: float
+    seeds: int
+
+    @property
+    def tsw_g(self) -> float:
+        """Give the mass of a thousand such seeds."""
+        return 1000 * self.mass_g / self.seeds
+
+
+@dataclass(frozen=True)
 class Imaging:
     """This says how a picture was taken. What is not known is empty or None."""
 

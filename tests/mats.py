@@ -84,3 +84,15 @@ def photograph(sheet, phone=Phone()):
     frame = cv2.multiply(frame, gains, scale=phone.brightness / 255)
     saved = cv2.imencode(".jpg", frame[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, phone.quality))[1]
     return cv2.imdecode(saved, cv2.IMREAD_COLOR_RGB)
+
+
+def with_card(sheet, labels_pdf, left_mm=1.5, top_mm=70, turns=0, px_per_mm=10):
+    """The sheet with a card on it, cut out of the top left of a page of labels."""
+    page = np.array(
+        pypdfium2.PdfDocument(labels_pdf)[0].render(scale=px_per_mm * 25.4 / 72).to_pil().convert("RGB")
+    )
+    card = np.rot90(page[15 * px_per_mm : 65 * px_per_mm, 15 * px_per_mm : 41 * px_per_mm], turns)
+    top, left = round(top_mm * px_per_mm), round(left_mm * px_per_mm)
+    sheet = sheet.copy()
+    sheet[top : top + card.shape[0], left : left + card.shape[1]] = card
+    return sheet

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from db.base import Base, JsonAs, now
 from db.codes import Decision
 from db.values import (
+    Portion,
     Purity,
     ScreenCatch,
     ScreeningConditions,
@@ -66,6 +67,8 @@ class Lot(Counts, Base):
     tsw_g: Mapped[float | None]
     # The masses in grams of replicates of 100 seeds, if they gave that weight.
     tsw_replicates: Mapped[str] = mapped_column(default="")
+    # The weighed plates, if they gave it.
+    portions: Mapped[list[Portion]] = mapped_column(JsonAs(list[Portion]), default=list)
     scheme: Mapped[str]
     # The scheme as it stood when it was chosen, whatever becomes of its file.
     scheme_terms: Mapped[dict[str, Any]]
@@ -120,7 +123,8 @@ class Lot(Counts, Base):
     @property
     def expected_seeds(self) -> int:
         """Give the number of seeds that the sample should hold, less its weighed share of what is no seed."""
-        grams = self.purity.fractions_g if self.purity else {}
+        # A weighed plate holds its own share of that.
+        grams = self.purity.fractions_g if self.purity and not self.portions else {}
         seedless = (grams.get(Decision.INERT, 0) + grams.get(Decision.BROKEN, 0)) / (sum(grams.values()) or 1)
         return round(self.seeds_in((self.mass_g or 0) * (1 - seedless)))
 

@@ -25,7 +25,9 @@ app.add_typer(
 def inspect(
     context: typer.Context,
     paths: Paths,
-    lot: Annotated[str, o.text_option("ID", "The lot to start or resume.", "--lot")],
+    lot: Annotated[
+        o.Text, o.text_option("ID", "The lot to start or resume; else that of each picture's card.", "--lot")
+    ] = None,
     mass_g: o.Mass = None,
     model: Annotated[
         Path | None, o.text_option("MODEL", "Without one, the lot's oddest seeds are flagged.", "--model")
@@ -55,11 +57,13 @@ def inspect(
     """Screen pictures into a lot. Run again, it resumes, and counts no picture twice."""
     details = o.lot_details(context.params)
     from station.cli.commands import describe_status
+    from station.common.errors import StationError
     from station.core.compute.cluster import use_cluster
     from station.core.errors import UnusableFile
     from station.core.models.model import load_model
     from station.inspection.certification.verdict import lot_status
     from station.inspection.lots.register import has_mass, open_lot
+    from station.inspection.screening.cards import sort_by_card
     from station.inspection.screening.folders import find_plates, screen_files
     from station.inspection.screening.intake import Intake
 
@@ -69,8 +73,31 @@ def inspect(
         raise typer.BadParameter(
             "the dehulled test takes no model. Leave out one of the two.", param_hint="--model"
         )
+    if lot is None and any(details.values()):
+        raise typer.BadParameter("name the lot that these details are of.", param_hint="--lot")
+
+    def screen(lot: str, found: list[Path], unusable: list[UnusableFile]) -> None:
+        if loaded and not loaded.screens_weedy and variety:
+            loaded.variety_class(variety)
+        opened = open_lot(records, lot, **details)
+        if dehulled is False and opened.dehulled:
+            raise typer.BadParameter(f"lot {opened.name} is dehulled.", param_hint="--in-hull")
+        intake = Intake(records, lot, loaded, shape, mm_per_px)
+        say(intake.screen.summary)
+        if loaded and not loaded.screens_weedy and not opened.variety:
+            say("No --variety is declared: off-types are judged against each picture's commonest.")
+        try:
+            with use_cluster(cluster), progress_bar() as on_progress:
+                outcome = screen_files(intake, found, allow_repeats, problems, on_progress, unusable)
+        except KeyboardInterrupt:
+            say("Stopped. The pictures stored so far are safe; the same command resumes.")
+            say("The files that are left hold back the pass until they are screened or waived.")
+            raise typer.Exit(130) from None
+        say(str(outcome))
+        say(describe_status(lot_status(records, lot)))
+
     with o.records_for(person) as records:
-        if not details.get("mass_g") and not has_mass(records, lot):
+        if lot is not None and not details.get("mass_g") and not has_mass(records, lot):
             raise typer.BadParameter(
                 "weigh the sample before screening, and give its mass.", param_hint="--mass-g"
             )
@@ -78,26 +105,30 @@ def inspect(
         for problem in unlisted:
             problems(problem)
         unusable = [each for each in unlisted if isinstance(each, UnusableFile)]
-        if found or (unusable and has_mass(records, lot)):
-            if loaded and not loaded.screens_weedy and variety:
-                loaded.variety_class(variety)
-            opened = open_lot(records, lot, **details)
-            if dehulled is False and opened.dehulled:
-                raise typer.BadParameter(f"lot {opened.name} is dehulled.", param_hint="--in-hull")
-            intake = Intake(records, lot, loaded, shape, mm_per_px)
-            say(intake.screen.summary)
-            if loaded and not loaded.screens_weedy and not opened.variety:
-                say("No --variety is declared: off-types are judged against each picture's commonest.")
-            try:
-                with use_cluster(cluster), progress_bar() as on_progress:
-                    outcome = screen_files(intake, found, allow_repeats, problems, on_progress, unusable)
-            except KeyboardInterrupt:
-                say("Stopped. The pictures stored so far are safe; the same command resumes.")
-                say("The files that are left hold back the pass until they are screened or waived.")
-                raise typer.Exit(130) from None
-            say(str(outcome))
-            say(describe_status(lot_status(records, lot)))
+        if lot is None:
+            with progress_bar() as on_progress:
+                by_lot = sort_by_card(records, found, problems, on_progress)
+            for name, pictures in by_lot.items():
+                try:
+                    screen(name, pictures, [])
+                except StationError as error:
+                    problems(error)
+        elif found or (unusable and has_mass(records, lot)):
+            screen(lot, found, unusable)
     problems.exit_if_any()
+
+
+@app.command(epilog="Example: seedstation labels L7 L8 -o labels.pdf")
+def labels(
+    lots: Annotated[list[str], typer.Argument(metavar="LOT...", help="The lots, each on a page.")],
+    output: Annotated[Path, o.text_option("FILE.pdf", "Where to write them.", "-o", "--output")],
+) -> None:
+    """Write each lot's card for the mat, and labels for its cups and dishes."""
+    from station.inspection.lots.labels import labels_pdf
+    from station.inspection.reporting.issuing import save_pdf
+
+    with o.records_to_read() as records:
+        print(save_pdf(output, labels_pdf(records, lots)))
 
 
 @app.command(epilog="Example: seedstation lots --json")
@@ -218,6 +249,21 @@ def confirm_variety(lot: o.LotName, reason: o.Reason, person: o.Person = None) -
     with o.records_for(person) as records:
         steps.confirm_variety(records, lot, reason)
         say(describe_status(lot_status(records, lot)))
+
+
+@lot_app.command(epilog="Example: seedstation lot weigh L7 --plate 1 --mass-g 34.82")
+def weigh(
+    lot: o.LotName,
+    plate: Annotated[int, typer.Option(min=1, max=1_000_000, metavar="N", help="The plate's number.")],
+    mass_g: Annotated[str, o.text_option("G", "What its seeds weigh, in their hulls.", "--mass-g")],
+    reason: o.Reason = "",
+    person: o.Person = None,
+) -> None:
+    """Record a plate's mass. The camera has counted its seeds, so that gives the thousand-seed weight."""
+    from station.inspection.forms.lots import portion_form
+
+    with o.records_for(person) as records:
+        say(portion_form(records, lot).act(plate, o.mass_given(mass_g), reason))
 
 
 @lot_app.command(epilog="Example: seedstation lot finish L7 --plates 42")

@@ -13,6 +13,7 @@ from station.inspection.certification.verdict import LotStatus
 from station.inspection.forms import lots, review
 from station.inspection.forms.form import Form
 from station.inspection.lots.empty_lots import is_empty
+from station.inspection.lots.portions import LEAST_SEEDS
 from station.inspection.lots.voiding import void_trays
 from station.inspection.people.signatories import require_independent
 from station.inspection.records.permissions import NotAllowed
@@ -69,6 +70,7 @@ _TASKS = {
     "limits": Task("See the limits", lambda a: lots.limits_form(a.records, a.lot), Role.MANAGER),
     "variety": Task("Confirm the variety", lambda a: lots.variety_form(a.records, a.lot), Role.ANALYST),
     "purity": Task("Weigh the fractions", lambda a: lots.purity_form(a.records, a.lot), Role.ANALYST),
+    "weigh": Task("Weigh a plate", lambda a: lots.portion_form(a.records, a.lot, a.of.number)),
     "void": Task("Void", _void),
     "waive": Task("Waive", lambda a: lots.waive_one_form(a.records, a.lot, a.of.name), Role.ANALYST),
     "finish": Task("It is used up", lambda a: lots.finish_form(a.records, a.lot)),
@@ -95,6 +97,7 @@ _OPEN_WITH = {
 def open_tasks(visit: Visit, status: LotStatus) -> dict[str, Task]:
     """Give by name the tasks that this person may take on a lot as it stands."""
     names = [name for action in steps.offered(status) for name in _OPEN_WITH[action]]
+    names += ["weigh"] if "edit" in names and status.lot.seeds >= LEAST_SEEDS else []
     with visit.records.db.read() as session, suppress(NotAllowed):
         names += ["rename", "remove"] if not status.lot.trays and is_empty(session, status.lot) else []
         if status.is_issuable:

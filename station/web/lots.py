@@ -18,9 +18,11 @@ from station.inspection.forms.review import pick_form
 from station.inspection.lots.details import DETAILS, shown
 from station.inspection.lots.factors import categories_of
 from station.inspection.lots.history import list_reports, list_trays
+from station.inspection.lots.labels import labels_pdf
 from station.inspection.lots.outlook import describe_outlook
 from station.inspection.lots.search import search_lots
 from station.inspection.lots.unused_files import open_files
+from station.inspection.lots.voiding import count_finds
 from station.inspection.review import dishes, gallery, picking
 from station.inspection.review.gallery import Shelf
 from station.web import lab_tasks
@@ -39,7 +41,7 @@ PageNumber = Annotated[int, Query(ge=1, lt=1_000_000)]
 # Each step's task: one of the lot's own by its name, or one of the lab's by its path.
 _TASK_FOR = {
     **dict.fromkeys((Action.EDIT_LOT, Action.ENTER_CLASS, Action.ENTER_MASS), "edit"),
-    **dict.fromkeys((Action.ENTER_SEED_WEIGHT, Action.WEIGH_REPLICATES), "edit"),
+    **dict.fromkeys((Action.ENTER_SEED_WEIGHT, Action.WEIGH_REPLICATES), "weigh"),
     Action.CONFIRM_SCHEME: "limits",
     Action.CONFIRM_VARIETY: "variety",
     Action.WEIGH_FRACTIONS: "purity",
@@ -82,7 +84,7 @@ class LotView:
         """Count a shelf's seeds in the lot or on one plate. Finds in dishes count too, and have no tile."""
         plates = [each for each in self.plates if plate in (None, each.number)]
         if shelf is Shelf.FINDS:
-            return sum(each.confirmed + sum(each.found.values()) for each in plates)
+            return sum(map(count_finds, plates))
         return sum(self.shelves[shelf].get(each.number, 0) for each in plates)
 
     def at(self, below: str = "", /, **query: object) -> str:
@@ -168,6 +170,12 @@ def lot_page(visit: Visiting, lot: str) -> Response:
 def report(records: AtPage, lot: str, number: str | None = None) -> Response:
     """Give a report, or the draft."""
     return pdf_response(records, lot, number)
+
+
+@router.get(f"{LOT}/labels.pdf")
+def labels(records: AtPage, lot: str) -> Response:
+    """Give the lot's card and labels to print."""
+    return Response(labels_pdf(records, [lot]), media_type="application/pdf")
 
 
 @router.get(f"{LOT}/gallery")

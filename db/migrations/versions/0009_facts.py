@@ -33,6 +33,7 @@ def upgrade() -> None:
     _account_for_plates()
     _let_checks_be_corrected()
     op.add_column("trays", sa.Column("cover", sa.Double))
+    op.add_column("lots", sa.Column("portions", sa.JSON, nullable=False, server_default="[]"))
     op.drop_column("lots", "searched_to_tray")
 
 

@@ -121,8 +121,11 @@ def read_lighting(sheet: Array, layout: MatLayout) -> Lighting:
     return lighting
 
 
-def require_clear_margins(sheet: Array, layout: MatLayout) -> None:
-    """Refuse a sheet with a seed on its margin, where it would be neither counted nor shown."""
+def require_clear_margins(sheet: Array, layout: MatLayout, code_mm: Floats | None = None) -> None:
+    """Refuse a sheet with a seed on its margin, where it would be neither counted nor shown.
+
+    `code_mm` (4 × 2) are the corners of a card's code, which is black but no seed.
+    """
     reach = round(2 * MARKER_MM / SHEET_MM_PER_PX) | 1
     paper = cv2.morphologyEx(sheet, cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
     shares = sheet / np.maximum(paper.reshape(sheet.shape), 1).astype(np.float32)
@@ -132,6 +135,8 @@ def require_clear_margins(sheet: Array, layout: MatLayout) -> None:
     for centre in (centre for centres in layout.patches.values() for centre in centres):
         dark[_window(centre, PATCH_MM / 2 + 1)] = False
     things = (coloured | dark).view(np.uint8)
+    if code_mm is not None:
+        cv2.fillConvexPoly(things, np.round((code_mm + MARGIN_MM) / SHEET_MM_PER_PX).astype(np.int32), (0,))
     # Lines, ticks and letters are thinner than any seed.
     side = round(_THINNEST_SEED_MM / SHEET_MM_PER_PX)
     _, labels = cv2.connectedComponents(cv2.morphologyEx(things, cv2.MORPH_OPEN, np.ones((side, side))))

@@ -6,6 +6,7 @@ import numpy as np
 
 from station.core.arrays import Array, Floats, Frame
 from station.core.errors import MatError
+from station.core.mat.card import read_card
 from station.core.mat.layout import MARGIN_MM, PATCH_MM
 from station.core.mat.light import SHEET_MM_PER_PX, Lighting, read_lighting, require_clear_margins
 from station.core.mat.markers import MatView, find_mat
@@ -32,6 +33,8 @@ class MatReading:
     """What one pixel of the picture covers, where it covers most."""
     edge_mm: float
     """How far the most blurred of the sharp edges takes to rise from 10% to 90%."""
+    card: str = ""
+    """The lot that a card beside the field names."""
 
     @property
     def scale(self) -> Scale:
@@ -100,6 +103,7 @@ def read_mat(frame: Frame) -> MatReading | None:
     sheet_mm = (field_mm[0] + 2 * MARGIN_MM, field_mm[1] + 2 * MARGIN_MM)
     sheet = np.atleast_3d(far.cut_out(small, (-MARGIN_MM, -MARGIN_MM), sheet_mm, SHEET_MM_PER_PX))
     lighting = read_lighting(sheet, view.layout)
-    require_clear_margins(sheet, view.layout)
+    card = read_card(frame, view)
+    require_clear_margins(sheet, view.layout, card.code_mm if card else None)
     field = lighting.corrected(near.cut_out(source, (0, 0), field_mm, mm_per_px))
-    return MatReading(field, mm_per_px, view, lighting, camera_mm_per_px, edge_mm)
+    return MatReading(field, mm_per_px, view, lighting, camera_mm_per_px, edge_mm, card.lot if card else "")

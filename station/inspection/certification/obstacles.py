@@ -28,7 +28,7 @@ class ObstacleCode(Enum):
     SHORT_SAMPLE = "The sample is short: {mass_g:g} g of the {needed_g:g} g needed.", "Draw a full sample."
     NO_SEED_WEIGHT = (
         "The thousand-seed weight is missing.",
-        "Weigh 1,000 seeds and enter it, to show that no plate is missing.",
+        "Weigh the seeds of two plates, or 1,000 counted seeds, to show that no plate is missing.",
         Action.ENTER_SEED_WEIGHT,
     )
     NOT_SCREENED = "No seed has been screened.", "Take the first plate."
@@ -173,7 +173,7 @@ class ObstacleCode(Enum):
     WEIGHT_UNLIKE_SIZE = (
         "The thousand-seed weight is {tsw_g:g} g, but seeds of {length_mm:.1f} × {width_mm:.1f} mm "
         "weigh about {by_size_g:.0f} g.",
-        "Weigh replicates of 100 seeds, and check the pictures' scale.",
+        "Weigh the seeds of two plates, or replicates of 100, and check the pictures' scale.",
         Action.WEIGH_REPLICATES,
     )
     UNLIKE_VARIETY = (
@@ -184,7 +184,7 @@ class ObstacleCode(Enum):
     )
     WEIGHT_UNLIKE_VARIETY = (
         "The thousand-seed weight is {tsw_g:g} g, where earlier lots of {variety} had {usual_g:.3g} g.",
-        "Weigh replicates of 100 seeds.",
+        "Weigh the seeds of two plates, or replicates of 100.",
         Action.WEIGH_REPLICATES,
     )
     SCHEME_TIGHTENED = (

@@ -23,8 +23,11 @@ def _apart(one: float, other: float) -> float:
 def seed_weight_obstacles(
     lot: Lot, size_mm: tuple[float, float] | None, history: Sequence[float]
 ) -> Iterator[Obstacle]:
-    """Give what casts doubt on the lot's thousand-seed weight. Weighed replicates outweigh the history."""
-    crop, method = scheme_of(lot).crop, method_of(lot)
+    """Give what casts doubt on the lot's thousand-seed weight. Weighed replicates outweigh the history.
+
+    Two weighed plates had to agree, which no slip in typing does, and so outweigh the seeds' size too.
+    """
+    crop, method, counted = scheme_of(lot).crop, method_of(lot), len(lot.portions) > 1
     if size_mm:
         length_mm, width_mm = size_mm
         values = {"length_mm": length_mm, "width_mm": width_mm}
@@ -33,13 +36,13 @@ def seed_weight_obstacles(
         factor = _WEIGHED_FACTOR if lot.tsw_replicates or not method.in_hull else _TYPED_FACTOR
         if not all(least <= size <= most for size, (least, most) in sizes):
             yield Obstacle(ObstacleCode.SIZE_UNLIKE_CROP, crop=crop.name, **values)
-        elif lot.tsw_g and crop.tsw_by_size:
+        elif lot.tsw_g and crop.tsw_by_size and not counted:
             by_size_g = crop.tsw_by_size * length_mm * width_mm**1.5
             if _apart(lot.tsw_g, by_size_g) > factor:
                 yield Obstacle(
                     ObstacleCode.WEIGHT_UNLIKE_SIZE, tsw_g=lot.tsw_g, by_size_g=by_size_g, **values
                 )
-    if lot.tsw_g and history and not lot.tsw_replicates:
+    if lot.tsw_g and history and not (lot.tsw_replicates or counted):
         usual_g = statistics.median(history)
         if _apart(lot.tsw_g, usual_g) > _HISTORY_FACTOR:
             yield Obstacle(

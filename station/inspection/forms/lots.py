@@ -14,7 +14,8 @@ from station.inspection.lots.details import DATES, DETAILS, GRAM_RANGES, shown
 from station.inspection.lots.empty_lots import remove_lot, rename_lot
 from station.inspection.lots.factors import scheme_of
 from station.inspection.lots.finishing import finish_lot, needs_tally
-from station.inspection.lots.history import list_reports
+from station.inspection.lots.history import list_reports, list_trays
+from station.inspection.lots.portions import weigh_plate
 from station.inspection.lots.purity import FRACTION_LABELS, fractions_of, record_purity
 from station.inspection.lots.register import edit_lot, get_lot, new_lot
 from station.inspection.lots.unused_files import open_file, waive_files
@@ -25,7 +26,7 @@ from station.inspection.reporting.issuing import amend_report, issue_report, sho
 
 _HINTS = {
     "mass_g": "needed before the first plate",
-    "tsw_g": "such as 25",
+    "tsw_g": "or weigh two plates",
     "factors": "all, or names; else the first",
 } | dict.fromkeys(DATES, "year-month-day")
 _KINDS = dict.fromkeys(GRAM_RANGES, Kind.MASS) | {"tsw_replicates": Kind.MASSES}
@@ -133,6 +134,24 @@ def purity_form(records: Records, lot: str) -> Form[str]:
     ]
     text = "Weigh to four significant figures. Type 0 for a fraction that is empty."
     return Form(f"Purity of lot {found.name}", fields, record, "Record", text)
+
+
+def portion_form(records: Records, lot: str, plate: int | None = None) -> Form[str]:
+    """Ask what the seeds of one plate weigh. It starts at the last plate."""
+    last = [each.number for each in list_trays(records, lot) if each.void_reason is None][-1:]
+
+    def weigh(plate: int, mass_g: str, reason: str) -> str:
+        weighed = weigh_plate(records, lot, plate, mass_g, reason)
+        more = " Weigh a second plate to confirm it." if len(weighed.portions) < 2 else ""
+        return f"A thousand seeds weigh {weighed.tsw_g:g} g.{more}"
+
+    fields = [
+        Field("mass_g", "Its seeds weigh (g)", kind=Kind.MASS, required=True),
+        Field("plate", "Plate", str(plate or next(iter(last), "")), kind=Kind.COUNT, required=True),
+        Field("reason", "Reason", hint="only for a second weighing"),
+    ]
+    text = "Weigh all that was poured for the plate, in its hulls and without its cup."
+    return Form("Weigh a plate", fields, weigh, "Record", text)
 
 
 def void_form(tray: Tray, void: Callable[[str], object]) -> Form[str]:

@@ -33,7 +33,12 @@ def _read_replicates(text: str) -> list[float]:
 
 @about("tsw_replicates")
 def settle_seed_weight(lot: Lot, values: dict[str, Any]) -> None:
-    """Among a lot's new details, have replicates give the weight, and a typed weight end the replicates."""
+    """Among a lot's new details, have replicates give the weight, and a typed weight end the replicates.
+
+    Either takes the place of weighed plates.
+    """
+    if lot.portions and (values.get("tsw_replicates") or values.get("tsw_g", lot.tsw_g) != lot.tsw_g):
+        lot.portions = []
     if not values.get("tsw_replicates"):
         if lot.tsw_replicates and values.get("tsw_g", lot.tsw_g) != lot.tsw_g:
             values["tsw_replicates"] = ""

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from db import queries
 from db.tables import AuditEntry, Lot, Tray
 from station.inspection.lots.details import clean_reason
+from station.inspection.lots.portions import set_portions
 from station.inspection.lots.register import unfrozen_lot
 from station.inspection.records.store import LotError, ReasonNeeded, Records
 
@@ -81,6 +82,8 @@ def void_trays(records: Records, lot: str, numbers: Sequence[int | None], reason
                 )
             tray.void_reason = reason
             queries.count_out(session, found, tray)
+            if any(each.plate == tray.number for each in found.portions):
+                set_portions(found, [each for each in found.portions if each.plate != tray.number])
             held_then = {"confirmed": finds, "undecided": suspects}
             records.log(session, "voided tray", found.name, tray=tray.number, **held_then, reason=reason)
             voided.append(tray)

@@ -22,6 +22,7 @@ from station.inspection.lots.details import shown
 from station.inspection.lots.factors import CATEGORIES, counted_categories, scheme_of
 from station.inspection.lots.methods import method_of
 from station.inspection.lots.outlook import describe_catch, misfit_warning
+from station.inspection.lots.portions import describe_portions
 from station.inspection.people.signatories import describe_names
 from station.inspection.records import crops
 from station.inspection.records.store import Records
@@ -76,6 +77,7 @@ def _sample(
         ("Sample's condition", lot.condition),
         ("Sample mass", results.sample_mass(lot)),
         ("Thousand-seed weight", grams(lot.tsw_g) if lot.tsw_g else "not weighed"),
+        ("Counted from", describe_portions(lot)),
         ("Balance", trace.balances(session, trays) or records.lab.balance or "not given"),
         ("Date sampled", shown(lot.sampled_on)),
         ("Sampled by", lot.sampled_by),

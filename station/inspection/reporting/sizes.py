@@ -5,6 +5,7 @@ import numpy as np
 from db.tables import Lot
 from reports.lot_facts import Histogram
 from station.core.arrays import Bools, Floats
+from station.inspection.lots.portions import describe_portions
 from station.inspection.records.store import Records
 from station.inspection.reporting.grain_measures import Grains, class_lines, purity_estimate, read_grains
 
@@ -38,6 +39,8 @@ def _summary(values: Floats, unit: str) -> str:
 def _thousand_seed_weight(lot: Lot) -> str:
     read = lot.balances.keys() & {"tsw_g", "tsw_replicates"}
     how = " (read from the balance)" if read else ""
+    if lot.portions:
+        return f"{lot.tsw_g:g} g, from {describe_portions(lot)}"
     if lot.tsw_replicates:
         return f"{lot.tsw_g:g} g, from replicates of 100 seeds that weighed {lot.tsw_replicates} g{how}"
     return f"{lot.tsw_g:g} g{how or _ENTERED}" if lot.tsw_g else ""

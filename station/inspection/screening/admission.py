@@ -44,6 +44,15 @@ def refuse_review_picture(path: Path) -> None:
         raise NotAPictureError("it was drawn for review, and is not a plate.")
 
 
+def require_own_card(lot: Lot, plate: Plate) -> None:
+    """Refuse a picture that shows another lot's card."""
+    if plate.card and plate.card.casefold() != lot.key:
+        raise RefusedPicture(
+            f"It shows the card of lot {plate.card}, and not of {lot.name}. Send it to that lot. "
+            "If only the card is wrong, change it and take the plate again."
+        )
+
+
 def require_same_kind(lot: Lot, plate: Plate) -> None:
     """Refuse simulated seeds in a real lot, and real ones in a simulated lot."""
     if lot.trays and lot.simulated != plate.simulated:

@@ -86,6 +86,8 @@ class Plate:
     overview_jpeg: bytes
     crops_zip: bytes
     stacked_note: str
+    # The lot that its card names, if it shows one.
+    card: str
 
 
 @dataclass(frozen=True)
@@ -182,6 +184,7 @@ class Examiner:
             overview_jpeg(),
             crops_zip,
             stacked_note,
+            kernels.mat.card if kernels.mat else "",
         )
 
 

@@ -149,6 +149,7 @@ class Intake:
         lot = weighed_lot(session, self.lot.name)
         if method_of(lot) != method_of(self.lot) or counted_categories(lot) - counted_categories(self.lot):
             raise LotError(f"The tests of lot {lot.name} were changed meanwhile. Screen the picture again.")
+        admission.require_own_card(lot, plate)
         admission.require_same_kind(lot, plate)
         same = self._repeats.find(session, lot, plate.likeness, bool(plate.facts.source), after_id)
         same += session.scalars(select(Tray).filter_by(sha256=plate.facts.sha256, void_reason=None))

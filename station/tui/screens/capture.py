@@ -1,6 +1,7 @@
 """Take the plates of a lot: one key each, or none."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -10,7 +11,7 @@ from textual.widgets import Footer
 
 from db.codes import Place, Verdict
 from station.inspection.capture import CaptureState, LiveView, LotCapture, StoredTray, TrayNotDone
-from station.inspection.forms.lots import details_form, void_form
+from station.inspection.forms.lots import details_form, portion_form, void_form
 from station.inspection.lots.outlook import describe_trouble
 from station.inspection.lots.voiding import needs_reason
 from station.inspection.screening.admission import RepeatedTray
@@ -34,6 +35,7 @@ class CapturePage(Page):
         Binding("p", "poured", "Poured"),
         Binding("u", "undo", "Undo"),
         Binding("d", "details", "Details"),
+        Binding("w", "weigh", "Weigh"),
         Binding("k", "count_repeat", "Count anyway", show=False),
     ]
 
@@ -239,6 +241,18 @@ class CapturePage(Page):
 
     def action_details(self) -> None:
         run_job(self, lambda: details_form(self.records, self.capture.lot), self.fill, latest_of="form")
+
+    def action_weigh(self) -> None:
+        def weighed(said: str) -> None:
+            self.news = said
+            self.reload()
+
+        run_job(
+            self,
+            lambda: portion_form(self.records, self.capture.lot),
+            partial(self.fill, then=weighed),
+            latest_of="form",
+        )
 
     def action_undo(self) -> None:
         self.shell.review(until_tray_done=True, undo=True)

@@ -5,15 +5,16 @@ import { asJson, call, insist, ofLot, report, wordsOf } from "./station.js";
 
 // The server refuses more, but a browser may show that refusal as a cut in the network.
 const MOST_BYTES = 100_000_000;
-const MOST_TOLD = 3;
+const MOST_NOTES = 3;
 
 /** @param {Event} event */
 const stay = (event) => event.preventDefault();
 
 /** @param {string} to @param {File[]} files @param {string} retaken */
 async function sendAll(to, files, retaken) {
-  /** @type {string[]} */
-  const sources = retaken ? [retaken] : await call(to, asJson(files.map((file) => file.name)));
+  const names = files.map((file) => file.name);
+  /** A picture with a card has no lot to be announced to. @type {string[]} */
+  const sources = retaken ? [retaken] : ofLot() ? await call(to, asJson(names)) : names;
   /** @type {Stored[]} */
   const stored = [];
   const faults = [];
@@ -48,13 +49,13 @@ export async function sendPhotos(input) {
   const { stored, faults } = sent;
   const notes = stored.filter((each) => !each.good || files.length === 1).map((each) => each.said);
   const count = files.length > 1 ? [`${stored.length} of ${files.length} pictures are stored.`] : [];
-  const told = [...faults, ...notes];
-  const more =
-    told.length > MOST_TOLD ? [`…and ${told.length - MOST_TOLD} more, which the audit trail and the plates have.`] : [];
-  const said = [...count, ...told.slice(0, MOST_TOLD), ...more].join(" ");
-  if (faults.length) return goAndSay(ofLot(), said, "error");
-  const to = stored.some((each) => each.waiting)
-    ? ofLot("/gallery", { plate: files.length === 1 && stored[0].plate })
-    : ofLot();
+  const toldNotes =
+    notes.length > MOST_NOTES ? [`${notes.length} plates have notes. The last: ${notes.at(-1)}`] : notes;
+  const said = [...count, ...faults, ...toldNotes].join(" ");
+  const lots = new Set(stored.map((each) => each.lot));
+  const lot = ofLot() || (lots.size === 1 && !faults.length ? stored[0].lot : "/");
+  if (faults.length) return goAndSay(lot, said, "error");
+  const waiting = lot !== "/" && stored.some((each) => each.waiting);
+  const to = waiting ? `${lot}/gallery${files.length > 1 ? "" : `?plate=${stored[0].plate}`}` : lot;
   goAndSay(to, said, stored.every((each) => each.good) ? "good" : "plain");
 }

@@ -84,6 +84,7 @@ interface Step {
 }
 
 interface Stored {
+  lot: string;
   plate: number;
   waiting: number;
   said: string;

@@ -1,4 +1,3 @@
-
 from station.inspection import steps
 from station.inspection.actions import Action
 from station.inspection.certification.verdict import lot_status
