@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
+from sqlalchemy import create_engine
 
 from tests.clocks import move_to_noon
 
@@ -15,8 +17,13 @@ SHARED = ROOT.parent / "shared"
 
 move_to_noon()
 if "PYTEST_XDIST_WORKER" in os.environ:
-    # The workers fill the cores already, and the idle threads of NumPy and PyTorch would spin on them.
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # The workers fill the cores already, and the idle threads of NumPy, PyTorch and OpenCV would spin on them.
+    os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
+# Many containers forbid it, and each process that a test starts would then compile the libraries anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# The libraries hold a million objects, which Python would walk again and again.
+gc.set_threshold(50_000)
 # No command that a test starts may leave a process behind.
 os.environ["SEEDSTATION_COMPILE_AHEAD"] = "0"
 
@@ -32,6 +39,32 @@ settings.load_profile("seeded")
 # Hypothesis also draws the constants of whichever of our modules are imported, so that a seeded test would
 # get other examples in another order of tests.
 providers._get_local_constants = lambda: providers._local_constants
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # Or they would be walked several times more as the process ends.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def statements_compiled_once():
+    """SQLAlchemy keeps compiled SQL for each engine and dialect, and every test and command opens its own."""
+    with create_engine("sqlite://").connect() as first:
+        dialect, statements = first.dialect, {}
+
+    def sharing(url, **options):
+        engine = create_engine(url, **options)
+        if engine.name == "sqlite":
+            engine.dialect = dialect
+            engine.update_execution_options(compiled_cache=statements)
+        return engine
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("db.database.create_engine", sharing)
+        yield
 
 
 @pytest.fixture(autouse=True)
