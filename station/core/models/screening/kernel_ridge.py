@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from station.core.arrays import Array
 
@@ -35,7 +36,7 @@ class KernelRidge:
         scale = np.float32(np.sqrt(_GAMMA / (seeds.var(axis=0).sum() + 1e-6)))
         seeds *= scale
         own, weights = np.flatnonzero(owners == 0), np.zeros((len(table), len(clusters)), np.float32)
-        with threadpool_limits(1, "blas"):
+        with _thread_pools().limit(limits=1, user_api="blas"):
             # The lot's block is the same for every cluster, so it is factored once and eliminated.
             of_lot = cho_factor(_penalised(seeds[own]), overwrite_a=True, check_finite=False)
             alone = cho_solve(of_lot, np.full(len(own), -1, np.float32), check_finite=False)
@@ -51,6 +52,12 @@ class KernelRidge:
     def votes(self, places: Array) -> Array:
         """Return seeds × clusters: about 1 for a seed of that cluster, and −1 for one of the lot."""
         return np.asarray(_kernel((places - self.centre) @ self.projection, self.seeds) @ self.weights)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding them takes longer than a small fit. SciPy must be loaded first, as it has a BLAS of its own."""
+    return ThreadpoolController()
 
 
 def _kernel(first: Array, second: Array) -> Array:
