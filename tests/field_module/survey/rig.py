@@ -161,7 +161,7 @@ def _crc(frame):
 
 
 class RelayBoard(Wire):
-    """Obeys functions 5 and 15. `deaf` neither obeys nor answers; `unanswered` replies are lost.
+    """Obeys functions 5 and 15. `deaf` neither obeys nor confirms; `unanswered` replies are lost.
 
     With `timed` it has the "flash on" of Waveshare's Modbus RTU Relay. With `strict` it refuses other coils.
     """
@@ -171,7 +171,7 @@ class RelayBoard(Wire):
         self.timed, self.strict, self.off_at, self.units = timed, strict or timed, {}, set()
         self.open, self.changes = set(), []
         self.deaf, self.unanswered, self.heard = False, 0, 0
-        self._running = True
+        self._running, self._ignored = True, 0
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
 
@@ -184,8 +184,16 @@ class RelayBoard(Wire):
             while len(unread) >= 8 and len(unread) >= (size := 8 if unread[1] == 5 else 9 + unread[6]):
                 frame, unread = unread[:size], unread[size:]
                 self.heard += 1
-                if not self.deaf and _crc(frame[:-2]) == frame[-2:]:
+                if self.deaf:
+                    self._ignore()
+                elif _crc(frame[:-2]) == frame[-2:]:
                     self._obey(frame)
+
+    def _ignore(self):
+        """Silence meets a command, its repeat and the first try to close. Noise fails the rest at once."""
+        self._ignored += 1
+        if self._ignored > 3:
+            self.send(bytes(8))
 
     def _obey(self, frame):
         first, value = struct.unpack(">HH", frame[2:6])
