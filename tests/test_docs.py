@@ -191,7 +191,7 @@ def scans(folder):
             marks = PngInfo()
             for key, text in picture.text.items():
                 marks.add_text(key, text)
-            picture.save(path, dpi=(220, 220), pnginfo=marks, compress_level=1)
+            picture.save(path, dpi=(220, 220), pnginfo=marks, compress_level=0)
 
 
 def field_pass(video):

@@ -107,7 +107,7 @@ def write_scan(file, frame):
     about.add_text("Software", "VueScan")
     about.add_text("Seedstation-Simulated", "yes")
     file.parent.mkdir(exist_ok=True)
-    Image.fromarray(frame).save(file, dpi=(25.4 * PX_PER_MM,) * 2, pnginfo=about, compress_level=1)
+    Image.fromarray(frame).save(file, dpi=(25.4 * PX_PER_MM,) * 2, pnginfo=about, compress_level=0)
 
 
 @pytest.mark.parametrize("screen", MODELS)
