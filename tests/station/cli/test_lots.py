@@ -4,11 +4,14 @@ import json
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 from openpyxl import load_workbook
 
+from fixtures.simulator import pouring
+from station.inspection import demo_lots
 from station.inspection.screening.intake import Intake
 from tests import lab
 
@@ -222,7 +225,12 @@ def test_listing_lots_loads_no_heavy_library(records):
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_the_demo_ends_with_issued_simulated_reports_apart_from_the_labs_records(seedstation):
+def test_the_demo_ends_with_issued_simulated_reports_apart_from_the_labs_records(seedstation, monkeypatch):
+    # A plate takes its time by its pixels, and most of a full frame would be bare ground.
+    for module in (pouring, demo_lots):
+        monkeypatch.setattr(module, "pack", partial(pouring.pack, size_px=(1650, 1100)))
+    monkeypatch.setattr(demo_lots, "_POURED_SEEDS", 400)
+
     result = seedstation("demo", "--headless")
 
     batch, passed, failed, poured, dehulled, five = map(Path, result.stdout.splitlines())
