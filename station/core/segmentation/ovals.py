@@ -37,20 +37,21 @@ def find_ovals(crop: Frame, maps: Maps, free: Bools) -> Array:
     marks = cv2.dilate(cv2.erode(sticks_out, np.ones((2, 2))), square, iterations=2)
     marks[(np.maximum(maps.scenery, maps.awn) > EVEN) & free] = 1
     near = cv2.dilate(marks, square)
+    free_and_near = free & (near > 0)
     ovals, zoom = np.zeros_like(near), np.divide(crop.shape[1::-1], near.shape[::-1])
     for box in _windows(near):
         (left, top), (right, bottom) = (box.reshape(2, 2).cumsum(axis=0) * zoom).round().astype(int).tolist()
         size = (2 * box[2:]).tolist()
         window = cv2.resize(as_rgb(crop[top:bottom, left:right]), size, interpolation=cv2.INTER_AREA)
         for blob in _blobs(window):
-            x, y = (blob // 2 + box[:2]).T
-            if (free_share := (free[y, x] & near[y, x]).mean()) <= _LEAST_FREE_IF_SLIM:
+            x, y = blob // 2 + box[:2, None]
+            if (free_share := free_and_near[y, x].mean()) <= _LEAST_FREE_IF_SLIM:
                 continue
-            width, length = 4 * np.sqrt(np.linalg.eigvalsh(np.cov(blob.T / 2, bias=True)) + 1 / 48)
+            width, length = 4 * np.sqrt(np.linalg.eigvalsh(np.cov(blob / 2, bias=True)) + 1 / 48)
             if width < _LEAST_WIDTH_PX or not LEAST_OBLONG < length / width < LONGEST:
                 continue
             least_fill = ROUGH_OVAL if (maps.thing[y, x] * free[y, x]).max() > LIKELY else _TRUE_OVAL
-            is_oval = len(blob) > least_fill * np.pi * width * length
+            is_oval = len(x) > least_fill * np.pi * width * length
             if is_oval and (width < _SLIM_PX or free_share > _LEAST_FREE):
                 ovals[y, x] = 1
     return ovals
@@ -67,8 +68,8 @@ def _windows(near: Array) -> Iterator[Ints]:
 
 
 def _blobs(window: Array) -> Iterator[Array]:
-    """The x and y of each patch that is darker, lighter or of another hue than all round it."""
+    """A row of x and a row of y for each patch that is darker, lighter or of another hue than all round."""
     finder = cv2.MSER.create(_STEP_LEVELS, 4 * LEAST_AREA_PX, 4 * _LARGEST_PX, min_diversity=0.1)
     for way in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN):  # Ticks and other thin lines would fray an oval.
         for plane in cv2.split(cv2.cvtColor(cv2.morphologyEx(window, way, _DISC), cv2.COLOR_RGB2YCrCb)):
-            yield from map(np.asarray, finder.detectRegions(plane)[0])
+            yield from (np.ascontiguousarray(np.transpose(patch)) for patch in finder.detectRegions(plane)[0])
