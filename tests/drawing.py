@@ -1,6 +1,7 @@
 """Pictures whose true contents are known because they were drawn."""
 
 import importlib.util
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -9,9 +10,15 @@ STRAW, BLACK_HULL, WHITE, BLACK = (170, 130, 60), (52, 44, 38), (244, 244, 244),
 
 
 def ground(colour=WHITE, size=(900, 600), noise=0.0):
-    frame = np.full((size[1], size[0], 3), colour, float)
-    frame += np.random.default_rng(0).normal(0, noise, frame.shape) if noise else 0
-    return frame.clip(0, 255).round().astype(np.uint8)
+    shape = size[1], size[0], 3
+    row = np.full((1, *shape[1:]), colour, float)
+    frame = row + _noise(shape, noise) if noise else row
+    return np.broadcast_to(frame.clip(0, 255, out=frame).round(out=frame).astype(np.uint8), shape).copy()
+
+
+@lru_cache(maxsize=4)
+def _noise(shape, deviation):
+    return np.random.default_rng(0).normal(0, deviation, shape)
 
 
 def ellipse_cover(shape, centre, length, width, degrees=0.0):
