@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
-from sqlalchemy import create_engine
+from sqlalchemy import create_engine, event
 
 from tests.clocks import move_to_noon
 
@@ -17,7 +17,7 @@ SHARED = ROOT.parent / "shared"
 
 move_to_noon()
 if "PYTEST_XDIST_WORKER" in os.environ:
-    # The workers fill the cores already, and the idle threads of NumPy, PyTorch and OpenCV would spin on them.
+    # The workers fill the cores already, and the libraries' idle threads would spin on them.
     os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
 # Many containers forbid it, and each process that a test starts would then compile the libraries anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -50,20 +50,26 @@ def pytest_sessionfinish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def statements_compiled_once():
-    """SQLAlchemy keeps compiled SQL for each engine and dialect, and every test and command opens its own."""
+def quick_records():
+    """Compile each SQL statement once, and do not wait for the disk. Other processes still do as users' do.
+
+    SQLAlchemy keeps compiled SQL for each engine and dialect, and every test and command opens its own.
+    Syncing guards only against a power cut, which no test can bring about.
+    """
     with create_engine("sqlite://").connect() as first:
         dialect, statements = first.dialect, {}
 
-    def sharing(url, **options):
+    def quick_engine(url, **options):
         engine = create_engine(url, **options)
         if engine.name == "sqlite":
             engine.dialect = dialect
             engine.update_execution_options(compiled_cache=statements)
+            event.listen(engine, "checkout", lambda sqlite, *_: sqlite.execute("PRAGMA synchronous = OFF"))
         return engine
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("db.database.create_engine", sharing)
+        patch.setattr("db.database.create_engine", quick_engine)
+        patch.setattr(os, "fsync", os.fstat)  # It still refuses a closed file.
         yield
 
 
