@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
+from sqlalchemy import create_engine, event
 
 from tests.clocks import move_to_noon
 
@@ -15,8 +17,13 @@ SHARED = ROOT.parent / "shared"
 
 move_to_noon()
 if "PYTEST_XDIST_WORKER" in os.environ:
-    # The workers fill the cores already, and the idle threads of NumPy and PyTorch would spin on them.
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # The workers fill the cores already, and the libraries' idle threads would spin on them.
+    os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
+# Many containers forbid it, and each process that a test starts would then compile the libraries anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# The libraries hold a million objects, which Python would walk again and again.
+gc.set_threshold(50_000)
 # No command that a test starts may leave a process behind.
 os.environ["SEEDSTATION_COMPILE_AHEAD"] = "0"
 
@@ -32,6 +39,38 @@ settings.load_profile("seeded")
 # Hypothesis also draws the constants of whichever of our modules are imported, so that a seeded test would
 # get other examples in another order of tests.
 providers._get_local_constants = lambda: providers._local_constants
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # Or they would be walked several times more as the process ends.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_records():
+    """Compile each SQL statement once, and do not wait for the disk. Other processes still do as users' do.
+
+    SQLAlchemy keeps compiled SQL for each engine and dialect, and every test and command opens its own.
+    Syncing guards only against a power cut, which no test can bring about.
+    """
+    with create_engine("sqlite://").connect() as first:
+        dialect, statements = first.dialect, {}
+
+    def quick_engine(url, **options):
+        engine = create_engine(url, **options)
+        if engine.name == "sqlite":
+            engine.dialect = dialect
+            engine.update_execution_options(compiled_cache=statements)
+            event.listen(engine, "checkout", lambda sqlite, *_: sqlite.execute("PRAGMA synchronous = OFF"))
+        return engine
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("db.database.create_engine", quick_engine)
+        patch.setattr(os, "fsync", os.fstat)  # It still refuses a closed file.
+        yield
 
 
 @pytest.fixture(autouse=True)
