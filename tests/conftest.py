@@ -19,9 +19,6 @@ move_to_noon()
 if "PYTEST_XDIST_WORKER" in os.environ:
     # The workers fill the cores already, and the libraries' idle threads would spin on them.
     os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
-# Many containers forbid it, and each process that a test starts would then compile the libraries anew.
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-sys.dont_write_bytecode = False
 # The libraries hold a million objects, which Python would walk again and again.
 gc.set_threshold(50_000)
 # No command that a test starts may leave a process behind.

@@ -1,7 +1,6 @@
 """Finding, reading and writing picture files."""
 
 import os
-import struct
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,8 +10,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image, PngImagePlugin
 
-from station.common.files import write_whole
+from station.common.files import replacing, write_whole
 from station.core.arrays import Array, Frame
 from station.core.errors import NO_MAT, MatError, NotAPictureError, PictureError, UnusableFile
 from station.core.io.bit_depth import reduce_to_8_bits
@@ -27,7 +27,6 @@ SUFFIXES = frozenset(
 _OTHER_PICTURES = frozenset({".gif", ".jxl", ".jp2", ".dng", ".cr2", ".cr3", ".nef", ".arw"})
 _SYSTEM_NAMES = frozenset({"thumbs.db", "desktop.ini", "__macosx"})
 _SIMULATED_KEY = "Seedstation-Simulated"
-_PNG_HEADER_BYTES = 33  # The signature and the IHDR chunk, which must come first.
 _HUGE_PIXELS = 40_000_000
 
 OnProblem = Callable[[Exception], None]
@@ -176,10 +175,11 @@ def encode(picture: Array, suffix: str = ".png", *options: int) -> bytes:
 
 def write_picture(path: Path, frame: Array, simulated: bool = False) -> None:
     """Save a grey, RGB or RGBA frame as PNG. A simulated picture is marked in the file."""
-    png = encode(frame)
-    if simulated:
-        # OpenCV cannot write a text chunk.
-        text = f"{_SIMULATED_KEY}\0yes".encode()
-        chunk = struct.pack(f">I4s{len(text)}sI", len(text), b"tEXt", text, zlib.crc32(b"tEXt" + text))
-        png = png[:_PNG_HEADER_BYTES] + chunk + png[_PNG_HEADER_BYTES:]
-    write_whole(Path(path), png)
+    if not simulated:
+        write_whole(Path(path), encode(frame))
+        return
+    # OpenCV cannot write the mark.
+    mark = PngImagePlugin.PngInfo()
+    mark.add_text(_SIMULATED_KEY, "yes")
+    with replacing(Path(path)) as draft:
+        Image.fromarray(frame).save(draft, "PNG", pnginfo=mark, compress_type=zlib.Z_RLE)
