@@ -41,10 +41,10 @@ def read_card(frame: Frame, view: MatView) -> Card | None:
     cards = []
     for left_mm in (-_OUT_MM, width_mm - _IN_MM):
         strip = near.cut_out(source, (left_mm, 0), (_OUT_MM + _IN_MM, height_mm), _SOUGHT_AT_MM_PER_PX)
-        _, texts, codes_px, _ = cv2.QRCodeDetectorAruco().detectAndDecodeBytesMulti(strip)
+        _, texts, codes_px, _ = cv2.QRCodeDetectorAruco().detectAndDecodeMulti(strip)
         for text, code_px in zip(texts, codes_px if texts else (), strict=True):
             code_mm = code_px * _SOUGHT_AT_MM_PER_PX + (left_mm, 0)
-            cards += [Card(bytes(text).decode(errors="replace"), code_mm)] if text else []
+            cards += [Card(text, code_mm)] if text else []
     if len({card.lot for card in cards}) > 1:
         raise MatError("The cards of two lots lie on the mat. Take away the wrong one.")
     if any(card.corners_mm[:, 0].max() > 0 and card.corners_mm[:, 0].min() < width_mm for card in cards):
