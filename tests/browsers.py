@@ -16,8 +16,8 @@ TABLET = {"viewport": {"width": 1180, "height": 820}, "has_touch": True, "is_mob
 PHONE = TABLET | {"viewport": {"width": 320, "height": 568}}
 PHONE_ON_ITS_SIDE = TABLET | {"viewport": {"width": 844, "height": 340}}
 # The page does not clear a page or decide a seed that has only just come up.
-MAY_CLEAR = "body:not([aria-busy]) #clear[data-looked]"
-MAY_DECIDE = "body:not([aria-busy]) aside[data-looked] #seed[data-shown]"
+MAY_CLEAR = "body:not([aria-busy], [data-held]) #clear[data-looked]"
+MAY_DECIDE = "body:not([aria-busy], [data-held]) aside[data-looked] #seed[data-shown]"
 
 
 @contextmanager

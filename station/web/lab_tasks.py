@@ -171,9 +171,6 @@ TASKS = {
     ),
     "/office/verify": Task("Verify the records", _verify, long=True),
     "/office/backup": Task("Back up", lambda a: office.backup_form(a.records, a.on_progress), long=True),
-    "/office/restore": Task(
-        "Restore", lambda a: office.restore_form(a.records, a.on_progress), long=True, at_station=True
-    ),
     "/office/settings": Task("Settings", lambda a: office.lab_form(a.records), Role.MANAGER),
     "/office/scheme": Task("See the limits", _scheme, Role.MANAGER),
     "/people/add": Task(

@@ -35,7 +35,9 @@ _REASON = Field("reason", "Reason")
 
 def _detail_fields(records: Records, lot: Lot | None = None) -> list[Field]:
     schemes = list_schemes(records.home)
-    classes = dict.fromkeys(name for scheme in schemes.values() for name in scheme.classes)
+    usual = lot.scheme if lot else records.lab.scheme
+    likeliest_first = sorted(schemes, key=lambda name: name != usual)
+    classes = dict.fromkeys(each for name in likeliest_first for each in schemes[name].classes)
     choices = {"scheme": list(schemes), "seed_class": ["", *classes], "dehulled": ["no", "yes"]}
     now = {key: shown(getattr(lot, key)) for key in DETAILS} if lot else {"scheme": records.lab.scheme}
     return [

@@ -1,5 +1,6 @@
 """The office's forms: the lab's details, control samples, lists in and out, verifying and backups."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -9,6 +10,7 @@ from typing import Any, get_args
 
 from db.codes import Decision
 from fixtures.toml_files import list_named
+from station.common.errors import StationError
 from station.core.progress import OnProgress
 from station.inspection.backups.reminder import last_backup
 from station.inspection.backups.restoring import restore, verify_backup
@@ -76,8 +78,19 @@ def lab_form(records: Records, keys: Sequence[str] = tuple(_LAB_LABELS)) -> Form
         )
         for key in keys
     ]
-    form = Form("Lab details", fields, partial(change_lab, records), changes_only=True)
-    return form.then(lambda _: "The lab's details are saved.")
+
+    def save(**changes: str) -> str:
+        try:
+            change_lab(records, **changes)
+        except StationError as error:
+            # The file's keys are what commands take. A form has labels.
+            error.args = (
+                re.sub(r"'?(\w+)'?:", lambda key: f"{_LAB_LABELS.get(key[1], key[1])}:", str(error)),
+            )
+            raise
+        return "The lab's details are saved."
+
+    return Form("Lab details", fields, save, changes_only=True)
 
 
 def control_form(records: Records) -> Form[str]:

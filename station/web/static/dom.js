@@ -58,3 +58,6 @@ export function goAndSay(address, text, tone) {
 
 /** Resolve once what has been built is on the screen. */
 export const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+
+/** @param {number} ms */
+export const after = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

@@ -1,6 +1,7 @@
 // A page of suspects at one scale. It never scrolls, and only what can be judged on it can be cleared.
 
 import { $, all, around, fill, html, painted, say, set } from "./dom.js";
+import { holding } from "./keys.js";
 import { Review } from "./review.js";
 import { canBeJudged, labelOf, markOf, specimen, squareOf, waits } from "./seed.js";
 import { asJson, insist, keepPlace, ofLot, report } from "./station.js";
@@ -157,7 +158,7 @@ async function clear() {
   const leftOut = `${unseen} are hidden or too small here to be judged, and still wait. Choose each, or make the seeds or the window larger.`;
   if (unseen && !judged.length) return say(leftOut, "error");
   allowClearing(false);
-  const done = await review.inTurn(async () => {
+  const clearing = review.queue.add(judged.length ? "the clearing of a page" : "", async () => {
     if (judged.length) {
       const { said } = /** @type {Step} */ (await insist(ofLot("/clear"), asJson({ ticket, ids: judged })));
       say(unseen ? `${said} ${leftOut}` : said, unseen ? "plain" : "good");
@@ -165,7 +166,7 @@ async function clear() {
     }
     await load(left.start);
   });
-  if (!done && turn === loads) allowClearing(true);
+  if (!(await holding(clearing)) && turn === loads) allowClearing(true);
 }
 
 /** @param {Seed[]} changed */
@@ -210,8 +211,8 @@ function resize(by) {
 board.onclick = (event) => around(event, ".tile") && select(Number(around(event, ".tile")?.dataset.id));
 board.ondblclick = () => $("#go-plate").click();
 $("#clear").onclick = clear;
-$("#page-on").onclick = () => load(page.next ?? 0).catch(report);
-$("#page-back").onclick = () => load(page.previous ?? 0).catch(report);
+$("#page-on").onclick = () => holding(load(page.next ?? 0)).catch(report);
+$("#page-back").onclick = () => holding(load(page.previous ?? 0)).catch(report);
 $("#smaller").onclick = () => resize(-1);
 $("#larger").onclick = () => resize(1);
 new ResizeObserver(() => {

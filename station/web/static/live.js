@@ -1,13 +1,16 @@
 // Keeping the page in step with the records. The server says when to look, and each `data-live` part is set anew.
 
 import { $, all, parsed } from "./dom.js";
+import { insist, report } from "./station.js";
 
 const SILENCE_MS = 8000;
+const HIDDEN_EVERY_MS = 20_000;
 const GRACE_MS = 1200;
 const ACTIVE_EVERY_MS = 20_000;
 
 /** Each part's HTML as the server last set it. */
 const sources = new Map(all("[data-live]").map((part) => [part.id, part.outerHTML]));
+const tabs = new BroadcastChannel("seedstation");
 const { person } = document.body.dataset;
 let { change } = document.body.dataset;
 let latest = change ?? "";
@@ -76,11 +79,14 @@ function expectNewsWithin(ms) {
   }, ms);
 }
 
-function listen() {
+function stopListening() {
   stream?.close();
   clearTimeout(silence);
-  // A browser has six connections to a server, for all of its tabs.
-  if (document.hidden) return;
+}
+
+function listen() {
+  stopListening();
+  if ($("body.left")) return;
   const opened = new EventSource("/events");
   stream = opened;
   expectNewsWithin(SILENCE_MS);
@@ -92,6 +98,11 @@ function listen() {
     const news = /** @type {News} */ (JSON.parse(data));
     $("#offline").hidden = true;
     expectNewsWithin(SILENCE_MS);
+    // A browser has six connections to a server, for all of its tabs.
+    if (document.hidden) {
+      stopListening();
+      silence = setTimeout(listen, HIDDEN_EVERY_MS);
+    }
     latest = news.change;
     // A form that is on its way may itself be what signs its person in anew.
     if (news.person === person) read(latest);
@@ -100,12 +111,27 @@ function listen() {
 }
 
 /** Whoever comes next sees nothing of the last person's work, even if the station is slow. */
-function leave() {
-  stream?.close();
-  clearTimeout(silence);
+function conceal() {
+  stopListening();
   document.dispatchEvent(new Event("leave"));
-  document.body.hidden = true;
+  document.title = "Seedstation";
+  document.body.classList.add("left");
+}
+
+function leave() {
+  conceal();
   location.reload();
+}
+
+/** The station is asked until it has heard, and the browser's other tabs follow at once. */
+export async function signOut() {
+  conceal();
+  tabs.postMessage("signing out");
+  $("#offline").hidden = false;
+  $("#offline").textContent = "Signing out. Keep this page open until the station has answered.";
+  await insist("/sign-out", { method: "POST" }).catch(report);
+  tabs.postMessage("signed out");
+  location.replace("/sign-in");
 }
 
 export function follow() {
@@ -132,6 +158,7 @@ export function follow() {
   );
   addEventListener("pagehide", () => stream?.close());
   addEventListener("pageshow", (event) => event.persisted && leave());
+  tabs.onmessage = ({ data }) => (data === "signed out" ? leave() : conceal());
   document.addEventListener("visibilitychange", listen);
   listen();
 }

@@ -2,9 +2,10 @@
 
 import { $, around, say } from "./dom.js";
 import { attend, send } from "./forms.js";
-import { pressByKey } from "./keys.js";
-import { follow, isOffline } from "./live.js";
+import { pressByKey, refuseIfHeld } from "./keys.js";
+import { follow, isOffline, signOut } from "./live.js";
 import { sendPhotos } from "./photos.js";
+import { tellUnsaved } from "./queue.js";
 import { placeIn } from "./station.js";
 
 // The key has become a cookie, and what was said is said once.
@@ -27,6 +28,7 @@ function stayIfOffline(event) {
   say("The station does not answer, so this page stays until it is back.", "error");
 }
 
+for (const kind of ["keydown", "click"]) addEventListener(kind, refuseIfHeld, true);
 addEventListener("keydown", pressByKey);
 document.addEventListener(
   "click",
@@ -48,6 +50,7 @@ document.addEventListener("submit", async (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
   if (form.getAttribute("method") !== "post") return stayIfOffline(event);
   event.preventDefault();
+  if (form.querySelector("#sign-out")) return signOut();
   const answer = /** @type {Submitted | null} */ (await send(form));
   // A form that has been taken is no place to come back to.
   if (answer?.to) location.replace(answer.to);
@@ -70,4 +73,7 @@ sessionStorage.removeItem("notice");
 if ($(".signed-out")) sessionStorage.clear();
 if ($(".sheet main .form")) attend($("main .form"));
 else if (!matchMedia("(pointer: coarse)").matches) $("[data-first]")?.focus();
-if (document.body.dataset.person) follow();
+if (document.body.dataset.person) {
+  follow();
+  tellUnsaved();
+}

@@ -1,6 +1,7 @@
 // Sending pictures of plates into the lot that the chosen button names.
 
 import { all, goAndSay, say } from "./dom.js";
+import { holding, leaving } from "./keys.js";
 import { asJson, call, insist, ofLot, report, wordsOf } from "./station.js";
 
 // The server refuses more, but a browser may show that refusal as a cut in the network.
@@ -9,6 +10,7 @@ const MOST_NOTES = 3;
 
 /** @param {Event} event */
 const stay = (event) => event.preventDefault();
+document.addEventListener("leave", () => removeEventListener("beforeunload", stay));
 
 /** @param {string} to @param {File[]} files @param {string} retaken */
 async function sendAll(to, files, retaken) {
@@ -41,11 +43,12 @@ export async function sendPhotos(input) {
   const inputs = all("[data-send]");
   for (const each of inputs) each.toggleAttribute("disabled", true);
   addEventListener("beforeunload", stay);
-  const sent = await sendAll(send, files, source).catch(report);
+  const sent = await holding(sendAll(send, files, source)).catch(report);
   removeEventListener("beforeunload", stay);
   for (const each of inputs) each.toggleAttribute("disabled", false);
   input.value = "";
   if (!sent) return;
+  leaving();
   const { stored, faults } = sent;
   const notes = stored.filter((each) => !each.good || files.length === 1).map((each) => each.said);
   const count = files.length > 1 ? [`${stored.length} of ${files.length} pictures are stored.`] : [];

@@ -2,6 +2,7 @@
 
 import { $, all, around, fill, goAndSay, html, say, set, svg } from "./dom.js";
 import { Glass } from "./glass.js";
+import { leaving } from "./keys.js";
 import { gridLabels, sceneryLabels, seedLabels } from "./plate_labels.js";
 import { Review } from "./review.js";
 import { haloed, isInView, LEAST_SEED_PX, markOf, points, squareOf, waits } from "./seed.js";
@@ -170,9 +171,11 @@ const review = new Review({
     drawSeeds();
   },
   async undone(seed, said) {
-    // The page is left once this step has ended.
-    if (seed.plate !== number)
-      return void setTimeout(goAndSay, 0, ofLot(`/plates/${seed.plate}`, { seed: seed.id }), said, "good");
+    if (seed.plate !== number) {
+      // The page is left once this step has ended.
+      setTimeout(goAndSay, 0, ofLot(`/plates/${seed.plate}`, { seed: seed.id }), said, "good");
+      return void leaving();
+    }
     plate = await insist(ofLot(`${below}/seeds`));
     select(seed.id, true, true);
   },

@@ -3,14 +3,15 @@
 // A key binds its step to the seed that is chosen at that moment. Steps are then stored one by one, in order,
 // and no answer ever changes which seed is chosen.
 
-import { $, around, fill, html, painted, say } from "./dom.js";
+import { $, after, around, fill, html, painted, say } from "./dom.js";
 import { ask } from "./forms.js";
-import { isForPage } from "./keys.js";
-import { canBeJudged, drawCloseUp, markOf } from "./seed.js";
-import { call, insist, ofLot, Refusal, report, wordsOf } from "./station.js";
+import { holding, isForPage, leaving } from "./keys.js";
+import { Queue } from "./queue.js";
+import { canBeJudged, drawCloseUp, labelOf, markOf } from "./seed.js";
+import { call, insist, ofLot, Refusal, report } from "./station.js";
 
 // Nobody judges a seed sooner than this after the page itself went on to it, so an earlier key was for the one before.
-const LEAST_LOOK_MS = 250;
+const LEAST_LOOK_MS = 500;
 const NEXT_DIGIT_MS = 900;
 /** @type {Record<string, Point>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -34,23 +35,18 @@ export class Review {
   chosen = null;
   /** The ids of the seeds whose steps are not stored yet, one for each step. @type {number[]} */
   saving = [];
-  #look = 0;
   #closeUps = 0;
-  /** @type {Promise<unknown>} */
-  #queue = Promise.resolve();
-  #queued = 0;
-  #begun = 0;
-  /** The steps up to this one are given up. */
-  #dropped = 0;
+  queue = new Queue();
   #typed = { digits: "", at: 0, from: 0 };
 
   /** @param {View} view */
   constructor(view) {
     this.view = view;
-    const stay = (/** @type {Event} */ event) => this.#queued && event.preventDefault();
     addEventListener("keydown", (event) => this.#onKey(event));
-    addEventListener("beforeunload", stay);
-    document.addEventListener("leave", () => removeEventListener("beforeunload", stay));
+    document.addEventListener(
+      "submit",
+      (event) => around(event, "[data-chooser]") && !event.defaultPrevented && leaving(),
+    );
     document.addEventListener("click", (event) => this.#onClick(event));
     document.addEventListener("records", () => this.#reread());
   }
@@ -62,11 +58,7 @@ export class Review {
       // The last seed's close-up must not be taken for this one's.
       $("#seed").classList.add("stale");
     }
-    if (id !== this.chosen || !unasked) {
-      clearTimeout(this.#look);
-      $("aside").toggleAttribute("data-looked", !unasked);
-      this.#look = setTimeout(() => $("aside").toggleAttribute("data-looked", true), LEAST_LOOK_MS);
-    }
+    if (id !== this.chosen || !unasked) $("aside").toggleAttribute("data-looked", !unasked);
     this.chosen = id;
     this.#showCloseUp().catch(report);
   }
@@ -81,44 +73,18 @@ export class Review {
     drawCloseUp(closeUp);
     this.view.onCloseUp(closeUp);
     await painted();
-    if (turn === this.#closeUps) panel.dataset.shown = String(id);
-  }
-
-  /**
-   * Take a step once the earlier ones are stored, and tell whether it was. If one fails, those behind it are given
-   * up, since they may rest on it: a page must not be cleared of a seed whose mark was lost.
-   * @param {() => Promise<unknown>} step
-   */
-  inTurn(step) {
-    const number = ++this.#begun;
-    this.#queued++;
-    document.body.setAttribute("aria-busy", "true");
-    const taken = this.#queue.then(async () => {
-      try {
-        if (number > this.#dropped) await step();
-        return number > this.#dropped;
-      } catch (error) {
-        const later = this.#begun - number;
-        this.#dropped = this.#begun;
-        say(
-          `${wordsOf(error)}${later ? ` The ${later > 1 ? `${later} steps` : "step"} after it must be taken again.` : ""}`,
-          "error",
-        );
-        return false;
-      } finally {
-        if (!--this.#queued) document.body.removeAttribute("aria-busy");
-      }
-    });
-    this.#queue = taken.catch(() => {});
-    return taken;
+    if (turn !== this.#closeUps) return;
+    panel.dataset.shown = String(id);
+    await after(LEAST_LOOK_MS);
+    if (panel.dataset.shown === String(id)) $("aside").toggleAttribute("data-looked", true);
   }
 
   /** An answer that a step of one's own has overtaken is out of date, so it is asked for again. */
   async #reread() {
-    await this.#queue;
-    const begun = this.#begun;
+    await this.queue.idle;
+    const { begun } = this.queue;
     const show = await this.view.reread().catch(report);
-    if (begun !== this.#begun || this.#queued) return void this.#reread();
+    if (begun !== this.queue.begun || this.queue.waiting.length) return void this.#reread();
     show?.();
     // A seed of a plate that was made void has no close-up.
     this.#showCloseUp().catch(() => this.choose(null));
@@ -132,29 +98,40 @@ export class Review {
     if (decision === "cultivated" && !this.view.shows(id) && !canBeJudged($(`#seed[data-shown="${id}"] img`))) {
       return say("This seed is not shown large enough to be cleared. Look at it on the plate.", "error");
     }
+    const known = this.view.seeds().find((seed) => seed.id === id);
+    const words = `${known ? `plate ${known.plate}, ${known.place}` : "a seed"} as ${decision ? labelOf(decision).toLowerCase() : "set aside"}`;
     this.saving.push(id);
     this.view.update([]);
     this.view.goOn?.();
     /** @type {Seed[]} */
     let stored = [];
-    await this.inTurn(async () => {
+    await this.queue.add(words, async () => {
       const first = /** @type {Step} */ (await insist(ofLot(`/seeds/${id}/${below}`, { decision }), POST));
+      // Keys that came before a question may have been its answer.
+      const dropped = first.form ? this.queue.dropLater() : "";
+      if (first.form) this.view.select(id);
       const step = first.form ? await ask(first.form) : first;
-      if (!step) throw new Refusal("That is not recorded.", 400);
+      if (!step) throw new Refusal(`That is not recorded.${dropped}`, 400);
       const [seed] = step.seeds;
       stored = step.seeds;
-      say(step.said || `Plate ${seed.plate}, ${seed.place}: ${markOf(seed).words}.`);
+      say(
+        (step.said || `Plate ${seed.plate}, ${seed.place}: ${markOf(seed).words}.`) + dropped,
+        dropped ? "error" : "good",
+      );
+      if (first.form) this.view.goOn?.();
     });
     this.saving.splice(this.saving.indexOf(id), 1);
     this.view.update(stored);
   }
 
   #undo() {
-    this.inTurn(async () => {
+    const undone = this.queue.add("Undo", async () => {
       const { seeds, said } = /** @type {Step} */ (await call(ofLot("/undo"), POST));
       say(said, seeds.length ? "good" : "plain");
       if (seeds.length) await this.view.undone(seeds[0], said);
     });
+    // A double tap must not take back two steps.
+    holding(Promise.all([undone, after(LEAST_LOOK_MS)]));
   }
 
   /** @param {MouseEvent} event */
@@ -166,10 +143,12 @@ export class Review {
     if (button?.id === "aside") this.#stepOnChosen("aside", undefined);
     if (button?.id === "undo") this.#undo();
     if (button?.id === "help") /** @type {HTMLDialogElement} */ ($("#keys")).showModal();
-    if (link && this.#queued && !event.defaultPrevented) {
-      event.preventDefault();
-      this.inTurn(async () => {}).then((stored) => stored && link.click());
-    }
+    if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    holding(this.queue.add("", async () => {})).then((stored) => {
+      if (stored) leaving();
+      if (stored) location.assign(link.getAttribute("href") ?? "");
+    });
   }
 
   /** @param {KeyboardEvent} event */

@@ -1,6 +1,6 @@
 // Talking to the station. The lot is that of the page's own address, and cannot change under a request.
 
-import { $, say } from "./dom.js";
+import { $, after, say } from "./dom.js";
 
 const RETRY_MS = 1000;
 const lot = $("[data-lot]")?.dataset.lot ?? "";
@@ -41,7 +41,7 @@ export async function insist(address, options) {
       return await call(address, options);
     } catch (error) {
       if (!(error instanceof Refusal) || error.status) throw error;
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      await after(RETRY_MS);
     }
   }
 }

@@ -106,7 +106,7 @@ class Analyst:
             self.fill(**texts)
 
     def tiles(self):
-        self.wait("#tiles[data-shown]")
+        self.wait("body:not([data-held]) #tiles[data-shown]")
         return self.page.eval_on_selector_all(
             ".tile", "tiles => tiles.map((tile) => Number(tile.dataset.id))"
         )

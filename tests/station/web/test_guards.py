@@ -102,7 +102,7 @@ def test_only_the_stations_own_browser_names_a_path_there(server, records, tmp_p
         monkeypatch.setattr("station.web.pages.is_at_station", lambda _: False)
         submit(client, "/office/backup", folder=str(other)).raise_for_status()
         submit(client, "/office/settings", balance_port="loop://", contact="0917").raise_for_status()
-        assert "Restore" not in text_of(client.get("/office"))
+        assert "Training set" not in text_of(client.get("/office"))
     assert first.is_dir() and not other.exists()
     assert (records.lab.balance_port, records.lab.contact) == ("", "0917")
 

@@ -32,7 +32,10 @@ def test_a_photo_goes_into_the_lot_that_was_just_started_and_a_name_on_file_is_r
         ana.fill(lot="L2")
         wait_for(lambda: held)
         assert ana.page.locator("[data-send]").count() == 0
-    ana.send(photo)
+    with line.holding("PUT") as held:
+        ana.send(photo)
+        ana.wait("body[data-held]")
+        ana.press("l")
     ana.see("#notice", "Plate 1 is stored")
     assert [(each.trays, each.grower) for each in (get_lot(ready, "L1"), get_lot(ready, "L2"))] == [
         (0, ""),
@@ -111,7 +114,7 @@ def test_a_refusal_is_in_view_at_its_field_and_a_colleagues_change_stays(arrive,
     assert (lot.tsw_g, lot.remarks, lot.customer) == (24, "Damp", "Delta")
 
 
-def test_each_person_is_offered_their_own_work_and_leaves_nothing_on_show(arrive, ready, request):
+def test_each_person_is_offered_their_own_work_and_leaves_nothing_on_show(arrive, ready, line, request):
     poured_lot(ready, "Lot-77", plates=1)
     request.getfixturevalue("staff")
     otto = arrive("/lots/Lot-77/gallery")
@@ -121,8 +124,9 @@ def test_each_person_is_offered_their_own_work_and_leaves_nothing_on_show(arrive
     otto.see("#decisions", "Only an analyst")
     expect(otto.page.locator("#clear")).to_be_hidden()
     otto.open("r", "")
-    with otto.page.expect_navigation():
+    with otto.page.expect_navigation(), line.holding("POST /sign-out"):
         otto.page.get_by_role("button", name="Sign out").click()
+        assert "Lot-77" not in otto.page.title() + otto.page.inner_text("body")
     otto.page.go_back()
     otto.wait(".signed-out")
     assert "Lot-77" not in otto.page.content() + otto.page.url + otto.page.evaluate(

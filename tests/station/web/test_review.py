@@ -11,12 +11,14 @@ from fixtures.simulator.scene import render
 from station.core.io.pictures import write_picture
 from station.inspection.lots.history import audit_trail
 from station.inspection.lots.register import edit_lot, get_lot, open_lot
+from station.inspection.people.accounts import set_password
 from station.inspection.records.store import change_lab
 from station.inspection.review import decisions, dishes, picking
 from station.inspection.screening.intake import Intake
 from tests import lab, planting
 from tests.browsers import MAY_CLEAR, MAY_DECIDE, PHONE, PHONE_ON_ITS_SIDE, TABLET
 from tests.clocks import wait_for
+from tests.staff import password_of
 from tests.station.web.analysts import Analyst, decisions_in, poured_lot
 from tests.station.web.servers import serving
 
@@ -103,8 +105,53 @@ def test_a_page_is_not_cleared_behind_a_mark_that_was_given_up(arrive, ready, li
         wait_for(lambda: held)
     ana.see("dialog[open]", "Which species?")
     ana.press("Escape")
-    ana.see("#notice", "not recorded. The step after it must be taken again.")
+    ana.see("#notice", "not recorded. Given up, and to be taken again: the clearing of a page.")
     assert decisions_in(ready) == {}
+
+
+def test_no_key_acts_on_a_seed_that_undo_a_question_or_another_page_is_about_to_replace(
+    arrive, ready, line, five_factors
+):
+    first, second = (seed.id for seed in five_factors[:2])
+    ana = arrive(PLATE)
+    ana.decide("w")
+    ana.press("w")
+    ana.see("#notice", "Weedy.")
+    ana.wait(MAY_DECIDE)
+    with line.holding("POST") as held:
+        ana.press("u", "u", "w")
+        wait_for(lambda: held)
+    ana.wait(f"{MAY_DECIDE}[data-shown='{first}']")
+    assert decisions_in(ready) == {}
+
+    with line.holding("POST") as held:
+        ana.press("s", "ArrowRight", "i")
+        wait_for(lambda: held)
+    ana.wait(f"body:has(dialog[open]) #seed[data-shown='{first}']")
+    ana.fill(species="Echinochloa")
+    ana.page.check("dialog [name=sure]")
+    ana.fill()
+    ana.see("#notice", f"to be taken again: plate 1, {five_factors[2].place} as inert matter")
+    ana.wait(f"{MAY_DECIDE}[data-shown='{second}']")
+    with ana.page.expect_navigation():
+        ana.page.evaluate("for (const key of 'gw') dispatchEvent(new KeyboardEvent('keydown', { key }))")
+    assert decisions_in(ready) == {first: "weed_seed"}
+
+
+def test_marks_that_a_sign_out_cut_off_are_named_to_their_analyst(arrive, ready, line, request):
+    seeds = poured_lot(ready, plates=1)
+    people = request.getfixturevalue("staff")
+    ana = arrive(GALLERY)
+    ana.answer(name="Ana", password=password_of("Ana"))
+    ana.wait(MAY_DECIDE)
+    with line.holding("POST .*decide") as held:
+        ana.press("w", "ArrowRight", "w")
+        wait_for(lambda: held)
+        set_password(people.mia, "Ana", "another password")
+        ana.wait(".signed-out")
+    assert "L1" not in ana.page.content()
+    ana.answer(name="Ana", password="another password")
+    ana.see("#unsaved", f"Lot L1: plate 1, {seeds[1].place} as weedy")
 
 
 def test_deciding_a_weed_seed_again_keeps_its_species(arrive, ready, five_factors):
