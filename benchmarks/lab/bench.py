@@ -112,7 +112,7 @@ def review(page, weedy_ids, touch):
 
 
 def arrival_ms(page, action):
-    with page.expect_navigation():
+    with page.expect_event("load"):
         action()
     return page.evaluate("window.arrived")
 

@@ -31,6 +31,10 @@ class UnusableFile(PictureError):
         self.path = path
 
 
+class MonoPictureError(PictureError):
+    """A picture has no colour, and its features need some."""
+
+
 class SceneError(PictureError):
     """Seeds could be lost unseen in a picture: in a heap, or on a ground that hides them."""
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from station.core.arrays import Array, Ints
 from station.core.coin import find_coin
-from station.core.errors import PictureError
+from station.core.errors import MonoPictureError, PictureError
 from station.core.features import feature_set
 from station.core.features.columns import FeatureSet
 from station.core.findings import Status
@@ -57,9 +57,9 @@ def measure(
     if coin_mm and holder:
         raise PictureError("A holder gives its own scale, so it needs no coin. Give one of the two.")
     if chosen.needs_colour and frame.ndim == 2:
-        raise PictureError(
+        raise MonoPictureError(
             "This is a mono picture, but these features need colour. Use a colour picture, or "
-            "the features named mono, with a model that was trained on those."
+            "`measure --mono` and a model trained with `--features mono`."
         )
     if holder is None:
         seeds, tray = find_seeds(outlines), None

@@ -39,7 +39,8 @@ def decision_form(records: Records, seed: Suspect, decision: Decision) -> Form[N
     text = " ".join(texts[field.key] for field in fields if field.key in texts)
     title = "Change a find?" if seed.is_find else "How many?" if text else "Which species?"
     title = title if fields else "Are you sure?"
-    text = f"Plate {seed.tray}, {seed.place}: {CATEGORIES[decision].label.lower()}. {text}".strip()
+    which = f"The seed at {seed.place} of plate {seed.tray} is to be '{CATEGORIES[decision].label}'."
+    text = f"{which} {text}".strip()
     return Form(
         title, fields, partial(decisions.decide, records, seed.id, decision), "OK", text, asks_again=True
     )

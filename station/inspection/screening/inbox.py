@@ -7,7 +7,7 @@ from pathlib import Path
 from secrets import token_hex
 
 from db.tables import Tray
-from station.core.errors import NO_MAT, ModelError
+from station.core.errors import NO_MAT, ModelError, MonoPictureError
 from station.core.io.pictures import on_mat, read_picture
 from station.core.models.file import read_model_file
 from station.core.models.model import Model, UnscaledPictureError, load_model
@@ -18,6 +18,12 @@ from station.inspection.records.store import Records
 from station.inspection.rig.settings import load_rig_settings
 from station.inspection.screening.examining import Offer
 from station.inspection.screening.intake import REFUSALS, Intake, weighed_lot
+
+# Their own remedies are options of the commands, which someone who sends a picture has not.
+_FOR_A_SENDER: dict[type[Exception], str] = {
+    UnscaledPictureError: NO_MAT,
+    MonoPictureError: "The picture has no colour, and the library needs it. Take a plain colour photo.",
+}
 
 
 def _clean_name(name: str) -> str:
@@ -74,7 +80,7 @@ class Inbox:
                 plate = intake.examiner.examine(Offer.of(on_mat(picture), name))
                 return intake.take_plate(plate, offered_as=source)
             except REFUSALS as error:
-                fault = NO_MAT if isinstance(error, UnscaledPictureError) else str(error)
+                fault = _FOR_A_SENDER.get(type(error), str(error))
                 error.args = (f"{name}: {fault.removeprefix(f'{path}: ')}",)
                 # The sender's file is gone after this, and they must see which plate it was.
                 intake.refuse(source, error, crops.overview_jpeg(picture.frame, 0) if picture else b"")

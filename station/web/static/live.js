@@ -54,6 +54,8 @@ async function read(wanted) {
   reading = true;
   try {
     const answer = await fetch(location.href, { headers: { accept: "text/html" } });
+    // A form that is on its way may itself have ended this page, and leads on by itself.
+    if ($("form[aria-busy]")) return;
     if (answer.redirected) return location.replace(answer.url);
     if (answer.status >= 500) return;
     if (!answer.ok) return location.reload();

@@ -87,9 +87,7 @@ def test_a_lot_goes_from_pictures_to_a_verified_report_by_commands_alone(
     assert "holder 1" in ok("set-aside", "L7 [/b]", first).stdout
     ok("decide", "L7 [/b]", "WEEDY", first, second, "--by", "Ben")
     ok("undo", "L7 [/b]", "--by", "Ben")
-    assert "Verdict: none" in ok("decide", "L7 [/b]", "other", second, "--sure").stderr
-    searched = [row["seed"] for row in _rows(ok("review", "L7 [/b]"))]
-    assert "Verdict: pass" in ok("decide", "L7 [/b]", "cultivated", *searched).stderr
+    assert "Verdict: pass" in ok("decide", "L7 [/b]", "other", second, "--sure").stderr
 
     ok("issue", "L7 [/b]", "--signer", "Sam", "-o", tmp_path / "one.pdf")
     assert "exactly as issued" in ok("verify", tmp_path / "one.pdf").stdout

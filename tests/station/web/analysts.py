@@ -69,15 +69,16 @@ class Analyst:
             self.page.keyboard.press(key)
 
     def do(self, key, selector):
+        self.wait("body:not([data-held])")
         self.page.tap(selector) if self.touch else self.press(key)
 
     def open(self, key, selector):
-        with self.page.expect_navigation():
+        with self.page.expect_event("load"):
             self.do(key, selector)
 
     def follow(self, name, within="main"):
         link = self.page.locator(within).get_by_role("link", name=name).first
-        with self.page.expect_navigation():
+        with self.page.expect_event("load"):
             link.tap() if self.touch else link.press("Enter")
 
     def decide(self, key):
@@ -102,7 +103,7 @@ class Analyst:
         button.tap() if self.touch else button.press("Enter")
 
     def answer(self, **texts):
-        with self.page.expect_navigation():
+        with self.page.expect_event("load"):
             self.fill(**texts)
 
     def tiles(self):

@@ -28,7 +28,7 @@ def test_a_photo_goes_into_the_lot_that_was_just_started_and_a_name_on_file_is_r
     ana.follow("New lot")
     ana.fill(lot="l1", mass_g="0.9", grower="South")
     ana.see(".field:has([name=lot]) #refusal", "on file already")
-    with ana.page.expect_navigation(), line.holding("POST") as held:
+    with ana.page.expect_event("load"), line.holding("POST") as held:
         ana.fill(lot="L2")
         wait_for(lambda: held)
         assert ana.page.locator("[data-send]").count() == 0
@@ -124,7 +124,7 @@ def test_each_person_is_offered_their_own_work_and_leaves_nothing_on_show(arrive
     otto.see("#decisions", "Only an analyst")
     expect(otto.page.locator("#clear")).to_be_hidden()
     otto.open("r", "")
-    with otto.page.expect_navigation(), line.holding("POST /sign-out"):
+    with otto.page.expect_event("load"), line.holding("POST /sign-out"):
         otto.page.get_by_role("button", name="Sign out").click()
         assert "Lot-77" not in otto.page.title() + otto.page.inner_text("body")
     otto.page.go_back()

@@ -133,7 +133,7 @@ def test_no_key_acts_on_a_seed_that_undo_a_question_or_another_page_is_about_to_
     ana.fill()
     ana.see("#notice", f"to be taken again: plate 1, {five_factors[2].place} as inert matter")
     ana.wait(f"{MAY_DECIDE}[data-shown='{second}']")
-    with ana.page.expect_navigation():
+    with ana.page.expect_event("load"):
         ana.page.evaluate("for (const key of 'gw') dispatchEvent(new KeyboardEvent('keydown', { key }))")
     assert decisions_in(ready) == {first: "weed_seed"}
 
