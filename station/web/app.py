@@ -23,7 +23,7 @@ from station.web import api, events, lab, lab_tasks, lot_tasks, lots, pictures, 
 from station.web.access import Caller, Gate, require_key
 from station.web.forms import is_from_script
 from station.web.jobs import Jobs
-from station.web.pages import STATIC, bare_page, static_address
+from station.web.pages import STATIC, bare_page, static_address, templates
 
 PAGE_ROUTERS = (
     *(each.router for each in (review, lots, pictures, events, lab, signing_in, tasks)),
@@ -107,6 +107,8 @@ def make_app(gate: Gate, inbox: Inbox, is_closing: Callable[[], bool]) -> FastAP
     app.include_router(api.router)
     for router in PAGE_ROUTERS:
         app.include_router(router, dependencies=[Depends(require_key)], include_in_schema=False)
+    for name in templates.list_templates():
+        templates.get_template(name)  # Or the first visit to each page would compile it.
     for suffix, kind in _TYPES.items():
         mimetypes.add_type(kind, suffix)
     app.mount(

@@ -1,10 +1,11 @@
 // A page of suspects at one scale. It never scrolls, and only what can be judged on it can be cleared.
 
+import { firstPage } from "./ahead.js";
 import { $, all, around, fill, html, painted, say, set } from "./dom.js";
 import { holding } from "./keys.js";
 import { Review } from "./review.js";
 import { canBeJudged, labelOf, markOf, specimen, squareOf, waits } from "./seed.js";
-import { asJson, insist, keepPlace, ofLot, report } from "./station.js";
+import { asJson, call, insist, keepPlace, ofLot, report } from "./station.js";
 
 const TILE_WIDTHS = [120, 145, 170, 210, 270, 350];
 const CAPTIONS_PX = 46;
@@ -24,6 +25,8 @@ let start = Number(asked.get("start"));
 let size = Number(localStorage.tileSize ?? (innerWidth < 900 ? 0 : innerWidth < 1400 ? 1 : 2));
 let layout = measure();
 let loads = 0;
+/** The page after this one, once it has come. @type {Tiles | null} */
+let nextPage = null;
 let keeping = 0;
 
 const seeds = () => page.tiles.map((tile) => tile.seed);
@@ -122,14 +125,19 @@ function select(id, unasked = false) {
   if (seed) keepPlace("plate", ofLot(`/plates/${seed.plate}`, { seed: seed.id }));
 }
 
-/** Show the page that begins `from` a seed. The `kept` ones stay on it, though decided. @param {number} from @param {number[]} kept @param {number | null} [chosen] @returns {Promise<void>} */
-async function load(from, kept = [], chosen) {
+/**
+ * Show the page that begins `from` a seed, unless it is `ready`. The `kept` seeds stay on it, though decided.
+ * @param {number} from @param {number[]} kept @param {number | null} [chosen] @param {Tiles | null} [ready]
+ * @returns {Promise<void>}
+ */
+async function load(from, kept = [], chosen, ready) {
   const turn = ++loads;
   const measured = measure();
   const query = { shelf, plate, count: measured.columns * measured.rows };
   allowClearing(false);
+  nextPage = null;
   delete board.dataset.shown;
-  const loaded = /** @type {Tiles} */ (await insist(ofLot("/tiles", { ...query, start: from, ids: kept })));
+  const loaded = ready ?? /** @type {Tiles} */ (await insist(ofLot("/tiles", { ...query, start: from, ids: kept })));
   if (turn !== loads) return;
   if (!loaded.tiles.length && from) return load(0);
   [page, start, layout] = [loaded, from, measured];
@@ -143,11 +151,12 @@ async function load(from, kept = [], chosen) {
   if (turn !== loads) return;
   setTimeout(() => turn === loads && allowClearing(true), LEAST_LOOK_MS);
   board.dataset.shown = String(page.tiles.length);
-  // The station gets the next page ready while the analyst looks at this one.
-  setTimeout(
-    () => turn === loads && page.next && fetch(ofLot("/tiles", { ...query, start: page.next })).catch(() => {}),
-    LEAST_LOOK_MS / 2,
-  );
+  // The next page is fetched while the analyst looks at this one. If that fails, it is asked for when it is due.
+  setTimeout(async () => {
+    if (turn !== loads || !page.next) return;
+    const tiles = await call(ofLot("/tiles", { ...query, start: page.next })).catch(() => null);
+    if (turn === loads) nextPage = tiles;
+  }, LEAST_LOOK_MS / 2);
 }
 
 async function clear() {
@@ -164,7 +173,7 @@ async function clear() {
       say(unseen ? `${said} ${leftOut}` : said, unseen ? "plain" : "good");
       cleared.push(left);
     }
-    await load(left.start);
+    await load(left.start, [], null, !unseen && nextPage ? { ...nextPage, previous: page.previous } : null);
   });
   if (!(await holding(clearing)) && turn === loads) allowClearing(true);
 }
@@ -221,4 +230,10 @@ new ResizeObserver(() => {
 }).observe(board);
 
 const chosen = Number(asked.get("seed"));
-load(start, history.state ?? (chosen ? [chosen] : []), chosen).catch(report);
+const isFirst = !location.search && !history.state;
+load(
+  start,
+  history.state ?? (chosen ? [chosen] : []),
+  chosen,
+  isFirst ? firstPage(layout.columns * layout.rows) : null,
+).catch(report);

@@ -1,6 +1,6 @@
 // Keeping the page in step with the records. The server says when to look, and each `data-live` part is set anew.
 
-import { $, all, parsed } from "./dom.js";
+import { $, after, all, parsed } from "./dom.js";
 import { insist, report } from "./station.js";
 
 const SILENCE_MS = 8000;
@@ -53,6 +53,8 @@ async function read(wanted) {
   if (reading || wanted === change || !sources.size) return;
   reading = true;
   try {
+    // The analyst's own steps and pages come first.
+    while ($("body[aria-busy]") && !$("dialog[open]")) await after(50);
     const answer = await fetch(location.href, { headers: { accept: "text/html" } });
     // A form that is on its way may itself have ended this page, and leads on by itself.
     if ($("form[aria-busy]")) return;

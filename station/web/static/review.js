@@ -65,7 +65,9 @@ export class Review {
 
   async #showCloseUp() {
     const [turn, id, panel] = [++this.#closeUps, this.chosen, $("#seed")];
-    if (!panel) return;
+    // The view itself is drawn first, and a held arrow asks only for the seeds that it shows.
+    await painted();
+    if (!panel || turn !== this.#closeUps) return;
     const closeUp = /** @type {CloseUp | null} */ (id && (await insist(ofLot(`/seeds/${id}`))));
     if (turn !== this.#closeUps) return;
     panel.classList.remove("stale");
