@@ -160,9 +160,10 @@ export function follow() {
     },
     true,
   );
-  addEventListener("pagehide", () => stream?.close());
+  addEventListener("pagehide", stopListening);
   addEventListener("pageshow", (event) => event.persisted && leave());
   tabs.onmessage = ({ data }) => (data === "signed out" ? leave() : conceal());
-  document.addEventListener("visibilitychange", listen);
+  // A page that is left becomes hidden last of all. A stream opened then would hold its connection in the back cache.
+  document.addEventListener("visibilitychange", () => document.hidden || listen());
   listen();
 }

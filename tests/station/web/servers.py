@@ -18,6 +18,7 @@ class Line:
 
     def __init__(self, delay_s=0.05):
         self.delay_s, self.pattern, self.held = delay_s, None, []
+        self.streams = 0
 
     @contextmanager
     def holding(self, pattern):
@@ -40,7 +41,12 @@ class Line:
                         await asyncio.sleep(0.01)
                 await send(message)
 
-            await app(scope, receive, send_late)
+            is_stream = scope.get("path") == "/events"
+            self.streams += is_stream
+            try:
+                await app(scope, receive, send_late)
+            finally:
+                self.streams -= is_stream
 
         return late
 

@@ -18,7 +18,7 @@ from station.inspection.lots.register import get_lot
 from station.inspection.records.store import open_records
 from tests import lab
 from tests.browsers import MAY_CLEAR
-from tests.clocks import PATIENCE_S
+from tests.clocks import PATIENCE_S, wait_for
 from tests.factors import PLATE_G, dehulled_plate, known_kernels
 from tests.station.web.servers import Line, client_of, serving
 
@@ -111,12 +111,14 @@ def test_a_new_lab_issues_its_first_report(driver, home, tmp_path):
     real = load_scheme("philippines")
     small = real.factors[0].model_copy(update={"mass_g": PLATE_G})
     save_toml(home / "schemes/philippines.toml", real.model_copy(update={"factors": (small,)}))
-    with open_records(home, "Ana") as records, serving(records, Line()) as server:
+    with open_records(home, "Ana") as records, serving(records, line := Line()) as server:
         driver.get(server.gate.address)
         ana = Technician(driver)
         ana.take("Enter them", "saved", name="Seed Lab", address="2 Mill Road")
         ana.take("See the limits", "confirmed")
         ana.take("Enter the line's length", "true to size", length="150")
+        # A browser has six connections to a server, and the pages that were left must hold none of them.
+        wait_for(lambda: line.streams <= 1)
         ana.take(
             "Validate the dehulled test", "Accepted", red=tmp_path / "red.png", white=tmp_path / "white.png"
         )
