@@ -75,5 +75,5 @@ def peel(
         peeled = o.asking_again(
             partial(dishes.record_peel, records, lot, dish, dishes.Peel(counts, note, counted, reason)), sure
         )
-        say(f"{peeled.fault or ''} {lot_status(records, lot).summary}".strip())
+        say(f"{peeled.fault} {lot_status(records, lot).summary}".strip())
     raise typer.Exit(1 if peeled.fault else 0)

@@ -1,5 +1,6 @@
 """From a table of features to probabilities, with NumPy and ONNX Runtime alone."""
 
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import cache
@@ -57,7 +58,8 @@ def open_graph(graph: bytes) -> Callable[[Floats], Floats]:
 
 
 @cache
-def _thread_pools() -> Any:
+def _thread_pools(with_scipy: bool) -> Any:
+    """Finding them takes longer than a small fit. SciPy brings a BLAS of its own, once it is loaded."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
@@ -65,7 +67,7 @@ def _thread_pools() -> Any:
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """Keep products of matrices to one thread, as BLAS's idle ones spin on the cores that measuring needs."""
-    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1)
+    limit: AbstractContextManager[object] = _thread_pools("scipy.linalg" in sys.modules).limit(limits=1)
     return limit
 
 

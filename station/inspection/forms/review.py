@@ -21,9 +21,8 @@ def decision_fields(seed: Suspect, decision: Decision) -> list[Field]:
         label = f"{'Weedy' if decision is Decision.WEEDY else 'Such'} seeds among them"
         fields.append(Field("seeds", label, "1", kind=Kind.COUNT, required=True))
     if decision in WITH_SPECIES:
-        fields.append(
-            Field("species", "Species", seed.species * (decision is seed.decision), hint="if you know it")
-        )
+        on_file = seed.species if decision is seed.decision else ""
+        fields.append(Field("species", "Species", on_file, hint="if you know it"))
     if seed.is_find and (fields or decision is not seed.decision):
         fields.append(Field("reason", "Reason"))
     return fields

@@ -105,8 +105,9 @@ def library_form(station: Workstation, known: TeachingSet, on_progress: OnProgre
     def build(**choices: Any) -> Done:
         def fit(on_problem: Callable[[object], None]) -> tuple[bool, str]:
             model = known.fit(TeachingChoices(**choices), on_progress, on_problem)
-            station.keep(model, known.name)
-            if not station.settings.model:
+            if station.settings.model:
+                station.keep(model, known.name)
+            else:
                 station.adopt(model, known.name)
             return True, f"The library is built. Validate it on other known seeds.\n{model.summary}"
 

@@ -45,15 +45,13 @@ def weigh_plate(records: Records, lot: str, plate: int, mass: str | float, reaso
     with records.db.write() as session:
         found = unfrozen_lot(session, lot)
         seeds = session.scalar(select(Tray.seeds).where(queries.counted_trays(found), Tray.number == plate))
-        if (seeds or 0) < LEAST_SEEDS:
+        if seeds is None or seeds < LEAST_SEEDS:
             raise LotError(
                 f"Lot {found.name} has no plate {plate} of {LEAST_SEEDS} seeds or more. Weigh another.",
                 field="plate",
             )
-        portion, others = (
-            Portion(plate, mass_g, seeds or 0),
-            [each for each in found.portions if each.plate != plate],
-        )
+        portion = Portion(plate, mass_g, seeds)
+        others = [each for each in found.portions if each.plate != plate]
         with about("mass_g"):
             _require_likely(found, portion, others)
         if len(others) < len(found.portions) and not reason:

@@ -20,6 +20,7 @@ from station.inspection.records.store import LotError, ReasonNeeded, Records
 from station.inspection.review.dishes import dishes_of, put_back
 from station.inspection.review.slips import ask_if_uncounted
 
+NO_FINDS = (Decision.CULTIVATED, Decision.OTHER, Decision.PICKED)
 _UNDOABLE = ("decision", "weedy_seeds", "found_seeds", "species", "aside_number")
 
 
@@ -60,7 +61,7 @@ class Suspect:
     @property
     def is_find(self) -> bool:
         """Tell whether it is confirmed as something that a factor counts."""
-        return self.decision not in (None, Decision.CULTIVATED, Decision.OTHER, Decision.PICKED)
+        return self.decision not in (None, *NO_FINDS)
 
     @property
     def remarks(self) -> list[str]:

@@ -11,7 +11,6 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from db import queries
-from db.codes import Decision
 from db.tables import Kernel, Lot, Tray
 from station.common.enums import TextEnum
 from station.core.arrays import Bools, Floats, Frame
@@ -21,7 +20,7 @@ from station.inspection.lots.register import find_lot
 from station.inspection.records import crops
 from station.inspection.records.store import Records
 from station.inspection.review import picking
-from station.inspection.review.decisions import Suspect
+from station.inspection.review.decisions import NO_FINDS, Suspect
 from station.inspection.review.suspects import LotNorm
 
 MOST_ON_A_PAGE = 200
@@ -42,7 +41,7 @@ class Shelf(TextEnum):
 _ON_SHELF: dict[Shelf, ColumnElement[bool]] = {
     Shelf.WAITING: Kernel.decision.is_(None) & Kernel.aside_number.is_(None),
     Shelf.ASIDE: Kernel.decision.is_(None) & Kernel.aside_number.is_not(None),
-    Shelf.FINDS: Kernel.decision.not_in([Decision.CULTIVATED, Decision.OTHER, Decision.PICKED]),
+    Shelf.FINDS: Kernel.decision.not_in(NO_FINDS),
 }
 
 

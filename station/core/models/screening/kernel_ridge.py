@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from station.core.arrays import Array
+from station.core.models.runners import one_blas_thread
 
 _MOST_OF_LOT, _MOST_OF_CLUSTER, _MOST_OF_CLUSTERS = 900, 500, 2000  # The time grows with their cube.
 _GAMMA = 1.5  # Of the Gaussian kernel, over the total variance of the known seeds.
@@ -36,7 +35,7 @@ class KernelRidge:
         scale = np.float32(np.sqrt(_GAMMA / (seeds.var(axis=0).sum() + 1e-6)))
         seeds *= scale
         own, weights = np.flatnonzero(owners == 0), np.zeros((len(table), len(clusters)), np.float32)
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             # The lot's block is the same for every cluster, so it is factored once and eliminated.
             of_lot = cho_factor(_penalised(seeds[own]), overwrite_a=True, check_finite=False)
             alone = cho_solve(of_lot, np.full(len(own), -1, np.float32), check_finite=False)
@@ -52,12 +51,6 @@ class KernelRidge:
     def votes(self, places: Array) -> Array:
         """Return seeds × clusters: about 1 for a seed of that cluster, and −1 for one of the lot."""
         return np.asarray(_kernel((places - self.centre) @ self.projection, self.seeds) @ self.weights)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Finding them takes longer than a small fit. SciPy must be loaded first, as it has a BLAS of its own."""
-    return ThreadpoolController()
 
 
 def _kernel(first: Array, second: Array) -> Array:
