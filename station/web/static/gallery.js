@@ -161,6 +161,10 @@ async function load(from, kept = [], chosen, ready) {
 
 async function clear() {
   if (!$("#clear[data-looked]")) return say("Look at this page first.", "plain");
+  if (review.markRefused) {
+    review.markRefused = false;
+    return say("Your last mark came too early and was not taken, so nothing is cleared. Mark it again.", "error");
+  }
   const [open, { ticket }, left, turn] = [undecided(), page, { start, ids: ids() }, loads];
   const judged = open.map((seed) => seed.id).filter(shows);
   const unseen = open.length - judged.length;

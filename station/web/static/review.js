@@ -35,6 +35,8 @@ export class Review {
   chosen = null;
   /** The ids of the seeds whose steps are not stored yet, one for each step. @type {number[]} */
   saving = [];
+  /** The last mark came too early and was not taken. An Enter behind it would clear its seed. */
+  markRefused = false;
   #closeUps = 0;
   queue = new Queue();
   #typed = { digits: "", at: 0, from: 0 };
@@ -96,7 +98,8 @@ export class Review {
   async #stepOnChosen(below, decision) {
     const id = this.chosen;
     if (!id) return say("Choose a seed first.", "plain");
-    if (!$("aside[data-looked]")) return say("This seed has only just come up. Look at it, then decide.", "error");
+    this.markRefused = !$("aside[data-looked]");
+    if (this.markRefused) return say("This seed has only just come up. Look at it, then decide.", "error");
     if (decision === "cultivated" && !this.view.shows(id) && !canBeJudged($(`#seed[data-shown="${id}"] img`))) {
       return say("This seed is not shown large enough to be cleared. Look at it on the plate.", "error");
     }

@@ -97,9 +97,19 @@ def test_quick_keys_mark_the_seeds_that_were_chosen_and_none_is_dropped(arrive, 
     }
 
 
+def test_a_page_is_not_cleared_behind_a_mark_that_came_too_early(arrive, ready, line, five_factors):
+    with line.holding(r"GET .*/seeds/\d+"):
+        ana = arrive(GALLERY)
+        ana.wait(MAY_CLEAR)
+        ana.press("w", "Enter")
+        ana.see("#notice", "not taken, so nothing is cleared")
+    assert decisions_in(ready) == {}
+
+
 def test_a_page_is_not_cleared_behind_a_mark_that_was_given_up(arrive, ready, line, five_factors):
     ana = arrive(GALLERY)
     ana.wait(MAY_CLEAR)
+    ana.wait(MAY_DECIDE)
     with line.holding("POST") as held:
         ana.press("s", "Enter")
         wait_for(lambda: held)
